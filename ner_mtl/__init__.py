@@ -1,0 +1,1 @@
+"""Multi-task named-entity recognition for Russian."""

@@ -1,0 +1,1 @@
+"""The `ner-mtl` commands, one module each."""

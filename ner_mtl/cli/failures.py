@@ -1,0 +1,38 @@
+"""Turning what a user can mend into one line and an exit code."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ner_mtl.errors import NerMtlError
+
+_TRAIN_EXTRA = frozenset(
+    {"gensim", "jsonargparse", "lightning", "matplotlib", "natasha", "navec", "onnx", "optuna", "torch", "torchcrf"}
+    | {"torchmetrics", "transformers", "yaml"}
+)
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Send the package's messages to standard error, and end on a user's error without a traceback."""
+    log = logging.getLogger("ner_mtl")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; without this, the flush at exit would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (NerMtlError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+            raise
+        sys.exit(f'error: this needs {error.name}, from the train extra: pip install ".[train]"')
+    finally:
+        log.handlers = []

@@ -1,0 +1,35 @@
+"""`ner-mtl`. A command is a module here with `add_arguments(parser)` and `run(arguments)`, imported only when used."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ner_mtl.cli.failures import command_line
+
+COMMANDS = {
+    "tag": "find entities in texts",
+    "evaluate": "score a model on a corpus and list its errors",
+    "inspect": "show what is in corpora, and what they share",
+    "convert": "write a corpus in another format",
+    "vectors": "train word2vec on raw text",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="ner-mtl",
+        description="Multi-task named-entity recognition for Russian.",
+        epilog="To train a model: python -m ner_mtl.train --help",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    with command_line():
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            if name in argv[:1]:
+                module = import_module(f"ner_mtl.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        arguments = parser.parse_args(argv)
+        arguments.run(arguments)

@@ -1,0 +1,46 @@
+"""The one data model: text, plus spans in character offsets, plus relations."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Offsets = tuple[int, int]
+
+# "entities": spans of any length, tagged in BIO. "words": one span for each token, such as its part of speech.
+TaskKind = Literal["entities", "words"]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    label: str
+    # The pieces of a discontinuous mention, which `start` and `end` enclose. Empty for an ordinary one.
+    fragments: tuple[Offsets, ...] = ()
+
+
+class Relation(NamedTuple):
+    head: Span
+    tail: Span
+    label: str
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+    spans: Sequence[Span] = ()
+    relations: Sequence[Relation] = ()
+    # The corpus's own tokens, sentence by sentence, where its format has them.
+    sentences: Sequence[Sequence[Offsets]] | None = None
+
+
+def flatten(spans: Iterable[Span]) -> list[Span]:
+    """The spans that one tag a token can express, in text order: continuous ones, the longest where they overlap."""
+    candidates = sorted({span for span in spans if not span.fragments}, key=lambda span: (span.start - span.end, span))
+    taken = bytearray(max((span.end for span in candidates), default=0))
+    kept = []
+    for span in candidates:
+        if taken.find(1, span.start, span.end) < 0:
+            taken[span.start : span.end] = b"\x01" * (span.end - span.start)
+            kept.append(span)
+    return sorted(kept)

@@ -1,0 +1,65 @@
+"""A task's tags: BIO and its legal moves for entities, plain labels for words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ner_mtl.document import TaskKind
+
+# First token, one past the last token, label.
+TokenSpan = tuple[int, int, str]
+
+
+@dataclass(frozen=True)
+class TagSet:
+    """For entities, tag 0 is `O`, and label n has `B` at 2n + 1 and `I` at 2n + 2. For words, tag n is label n."""
+
+    kind: TaskKind
+    labels: tuple[str, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        if self.kind == "words":
+            return self.labels
+        return ("O", *(f"{prefix}-{label}" for label in self.labels for prefix in "BI"))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def legal_starts(self) -> NDArray[np.bool_]:
+        """Which tags may open a sentence: all but `I`."""
+        return np.array([self.kind == "words" or not name.startswith("I-") for name in self.names])
+
+    @cached_property
+    def legal_moves(self) -> NDArray[np.bool_]:
+        """[from, to]: `I` follows only `B` or `I` of its own label."""
+        legal = np.tile(self.legal_starts, (len(self), 1))
+        inside = np.flatnonzero(~self.legal_starts)
+        legal[inside, inside] = legal[inside - 1, inside] = True
+        return legal
+
+    @cached_property
+    def _first_tags(self) -> dict[str, int]:
+        return {label: n if self.kind == "words" else 2 * n + 1 for n, label in enumerate(self.labels)}
+
+    def encode(self, spans: Iterable[TokenSpan], length: int) -> NDArray[np.int64]:
+        """One tag a token, from spans that do not overlap."""
+        tags = np.zeros(length, np.int64)
+        for first, end, label in spans:
+            tags[first] = self._first_tags[label]
+            tags[first + 1 : end] = self._first_tags[label] + 1
+        return tags
+
+    def decode(self, tags: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.integer]]:
+        """First tokens, ends and label numbers of the spans in a legal tag sequence, or in several joined."""
+        if self.kind == "words":
+            firsts = np.arange(len(tags))
+            return firsts, firsts + 1, tags
+        bounds = np.append(self.legal_starts[tags], True).nonzero()[0]
+        openers = tags[bounds[:-1]]
+        is_entity = openers.nonzero()[0]
+        return bounds[is_entity], bounds[is_entity + 1], openers[is_entity] >> 1

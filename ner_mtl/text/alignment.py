@@ -1,0 +1,52 @@
+"""A labelled document as a model sees it: tokens, sentences and spans counted in tokens."""
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+from typing import NamedTuple
+
+from ner_mtl.document import Document, Span, TaskKind, flatten
+from ner_mtl.tags import TokenSpan
+from ner_mtl.text.sentences import cut_long
+from ner_mtl.text.tokens import Tokens, tokenize
+
+
+class Alignment(NamedTuple):
+    tokens: Tokens
+    spans: list[TokenSpan]
+    # Flat spans that no tagging of these tokens can give exactly: they end inside a token or cross a sentence end.
+    inexact: list[Span]
+
+
+def document_tokens(document: Document, kind: TaskKind) -> Tokens:
+    """Word labels need the corpus's own tokens. Entities get the tokens of tagging, in the corpus's own sentences."""
+    if document.sentences is None:
+        return tokenize(document.text)
+    sentences = [sentence for sentence in document.sentences if sentence]
+    if kind == "words":
+        starts = [start for sentence in sentences for start, _ in sentence]
+        ends = [end for sentence in sentences for _, end in sentence]
+        words = [document.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        return Tokens(words, starts, ends, cut_long(words, list(accumulate(map(len, sentences)))))
+    words, starts, ends, _ = tokenize(document.text)
+    breaks = {bisect_left(starts, sentence[0][0]) for sentence in sentences[1:]} | {len(words)}
+    return Tokens(words, starts, ends, cut_long(words, sorted(breaks - {0})))
+
+
+def align(document: Document, kind: TaskKind) -> Alignment:
+    """An inexact span is widened to whole tokens and split at sentence ends, so that it is not taught as `O`."""
+    tokens = document_tokens(document, kind)
+    spans: list[TokenSpan] = []
+    inexact = []
+    for span in flatten(document.spans):
+        first = max(bisect_right(tokens.ends, span.start), spans[-1][1] if spans else 0)
+        end = bisect_left(tokens.starts, span.end)
+        if first >= end:
+            inexact.append(span)
+            continue
+        breaks = tokens.sentence_ends[
+            bisect_right(tokens.sentence_ends, first) : bisect_left(tokens.sentence_ends, end)
+        ]
+        if breaks or (tokens.starts[first], tokens.ends[end - 1]) != span[:2]:
+            inexact.append(span)
+        spans += [(left, right, span.label) for left, right in zip([first, *breaks], [*breaks, end], strict=True)]
+    return Alignment(tokens, spans, inexact)

@@ -1,0 +1,50 @@
+"""What a model sees of a word. Offsets never come from here: these forms change lengths."""
+
+import re
+import unicodedata
+
+import regex
+
+_LATIN, _CYRILLIC = "ABCEHKMOPTXaceopxy", "АВСЕНКМОРТХасеорху"
+_TO_CYRILLIC = str.maketrans(_LATIN, _CYRILLIC)
+_TO_LATIN = str.maketrans(_CYRILLIC, _LATIN)
+_HYPHENS = str.maketrans("\u2010\u2011", "--")
+
+INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
+_drop_invisible = regex.compile(INVISIBLE).sub
+_drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
+_drop_surrogates = re.compile("[\ud800-\udfff]").sub
+_is_plain = re.compile("[А-яЁё0-9]*|[!-~«»—–]*").fullmatch
+_is_folded = re.compile("[А-я0-9]*|[!-@«»—–]*").fullmatch
+_has_cyrillic = re.compile("[\u0400-\u04ff]").search
+_has_true_cyrillic = re.compile(f"(?![{_CYRILLIC}])[\u0400-\u04ff]").search
+_has_true_latin = re.compile(f"(?![{_LATIN}])[A-Za-z]").search
+
+
+def _in_one_script(word: str) -> str:
+    """Letters that only one script has decide; without any, the word is Cyrillic."""
+    is_latin = _has_true_latin(word) and not _has_true_cyrillic(word)
+    return word.translate(_TO_LATIN if is_latin else _TO_CYRILLIC)
+
+
+def clean(word: str) -> str:
+    """The word without invisible characters and stress marks, composed, and in one script if it mixed two."""
+    if _is_plain(word):
+        return word
+    word = unicodedata.normalize("NFKD", _drop_invisible("", _drop_surrogates("\ufffd", word))).translate(_HYPHENS)
+    if _has_cyrillic(word):
+        word = _in_one_script(word)
+    return unicodedata.normalize("NFC", _drop_stress("", word))
+
+
+def fold(word: str) -> str:
+    """`clean`, and further one spelling for ё and е, and for words that look the same in Latin and Cyrillic."""
+    if _is_folded(word):
+        return word
+    return clean(_in_one_script(unicodedata.normalize("NFKD", word))).replace("ё", "е").replace("Ё", "Е")
+
+
+def look_alike_pattern(word: str) -> str:
+    """A regular expression for a Cyrillic word in any letter case, with any Latin look-alikes."""
+    cases = (letter.lower() + letter.upper() for letter in word)
+    return "".join(f"[{both}{both.translate(_TO_LATIN)}]" for both in cases)

@@ -1,0 +1,1 @@
+"""Training on Lightning, and export to a model folder."""
