@@ -1,0 +1,1 @@
+"""One module a file format. `catalog` finds the reader for a path."""
