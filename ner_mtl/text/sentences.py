@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import pairwise
 
 from ner_mtl.text.spelling import fold
 
@@ -76,3 +77,15 @@ def sentence_ends(text: str, words: list[str], starts: list[int]) -> list[int]:
             ends.append(following)
     ends.append(len(words))
     return cut_long(words, ends)
+
+
+def passage_ends(ends: list[int], limit: int) -> list[int]:
+    """Join neighbouring sentences, as context for each other, while they fit in `limit` tokens. 0 joins none."""
+    if not limit:
+        return ends
+    joined, first = [], 0
+    for end, following in pairwise(ends):
+        if following - first > limit:
+            joined.append(end)
+            first = end
+    return joined + ends[-1:]

@@ -1,0 +1,113 @@
+"""Frozen word vectors: Navec, or any word2vec or fastText file."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ner_mtl.errors import InputError
+from ner_mtl.text.spelling import fold
+
+# Vector files list frequent words first; the rest is left to the character encoder.
+MAX_WORDS = 500_000
+# Every table is scaled to Navec's spread, so that one set of hyperparameters serves all.
+_SPREAD = 0.3
+_FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
+_POS_SUFFIX = re.compile("(?<=.)_[A-Z]+$")
+
+
+class WordVectors:
+    """Row 0 stands for unknown words, and its vector is zero.
+
+    `table` holds the vectors, or with `centroids` [parts, 256, part size] their product-quantised codes.
+    """
+
+    def __init__(self, words: Sequence[str], table: NDArray, centroids: NDArray[np.float32] | None = None) -> None:
+        self.words, self.table, self.centroids = words, table, centroids
+        self.size: int = table.shape[1] * (1 if centroids is None else centroids.shape[2])
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    def rows(self, folded_words: Sequence[str]) -> NDArray[np.int64]:
+        found = map(self._row_of.get, map(str.lower, folded_words), repeat(0))
+        return np.fromiter(found, np.int64, len(folded_words))
+
+    def vectors(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        """[words, size]"""
+        if self.centroids is None:
+            return self.table[rows].astype(np.float32)
+        parts, count, part_size = self.centroids.shape
+        codes = self.table[rows] + np.arange(0, parts * count, count)
+        vectors = self.centroids.reshape(-1, part_size).take(codes, axis=0).reshape(len(rows), self.size)
+        vectors[rows == 0] = 0
+        return vectors
+
+
+def _by_folded_word(words: Sequence[str], table: NDArray, centroids: NDArray[np.float32] | None = None) -> WordVectors:
+    """Of the words that fold to one spelling, the first keeps its vector."""
+    row_of = {"": 0}
+    for row, word in enumerate(words):
+        row_of.setdefault(fold(word).lower().replace("\n", " "), row)
+    table = table[list(row_of.values())]
+    table[0] = 0
+    return WordVectors(list(row_of), table, centroids)
+
+
+def _load_navec() -> WordVectors:
+    from navec import Navec
+
+    natasha = find_spec("natasha")
+    if natasha is None or natasha.origin is None:
+        raise ModuleNotFoundError(name="natasha")
+    navec = Navec.load(Path(natasha.origin).parent / "data/emb/navec_news_v1_1B_250K_300d_100q.tar")
+    by_frequency = np.argsort(-np.array(navec.vocab.counts[:-2]), kind="stable")  # <unk> and <pad> come last
+    words = [navec.vocab.words[row] for row in by_frequency]
+    return _by_folded_word(words, navec.pq.indexes[by_frequency], navec.pq.codes.copy())
+
+
+def _load_file(path: Path) -> WordVectors:
+    from gensim.models import KeyedVectors
+    from gensim.models.fasttext import load_facebook_vectors
+    from gensim.utils import open as open_compressed
+
+    with open_compressed(str(path), "rb") as file:
+        opening = file.readline(100)
+    try:
+        if opening.startswith(_FASTTEXT_MAGIC):
+            keyed = load_facebook_vectors(str(path))
+        else:
+            keyed = KeyedVectors.load_word2vec_format(
+                str(path),
+                binary=".bin" in [suffix.lower() for suffix in path.suffixes],
+                encoding="utf-8-sig",
+                limit=MAX_WORDS,
+            )
+    except (ValueError, EOFError, AssertionError, NotImplementedError) as error:
+        raise InputError(
+            path,
+            f"not a whole word2vec file (text, or binary named .bin) or fastText model: {error}. "
+            "Pickled gensim models are not loaded; write one out with save_word2vec_format.",
+        ) from error
+    table = keyed.vectors[:MAX_WORDS]
+    if not np.isfinite(table).all() or not table.any():
+        raise InputError(path, "the vectors are all zero, or not all finite")
+    words = [_POS_SUFFIX.sub("", word or "") for word in keyed.index_to_key[:MAX_WORDS]]
+    return _by_folded_word(words, (table * (_SPREAD / table.std())).astype(np.float16))
+
+
+def load_vectors(source: str) -> WordVectors:
+    """`navec`, `none`, or the path of a word2vec or fastText file."""
+    if source == "navec":
+        return _load_navec()
+    if source == "none":
+        return WordVectors([""], np.zeros((1, 0), np.float16))
+    if not Path(source).is_file():
+        raise InputError(source, "no such file. Vectors are `navec`, `none`, or a word2vec or fastText file.")
+    return _load_file(Path(source).resolve())

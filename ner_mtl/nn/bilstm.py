@@ -1,0 +1,124 @@
+"""Character CNN and word vectors, under a bidirectional LSTM."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ner_mtl.features.padding import side_by_side
+from ner_mtl.features.words import WordFeatures
+from ner_mtl.nn.encoder import Encoder
+
+
+@dataclass
+class BiLstmConfig:
+    """The BiLSTM encoder.
+
+    Args:
+        char_size: Size of a character's embedding.
+        case_size: Size of the embedding of a character's letter case.
+        char_kernels: Kernel widths of the character CNN.
+        char_filters: The CNN's outputs, shared out among the kernels. 0 leaves characters out.
+        word_width: Characters read of a word; a longer one loses its middle.
+        word_size: Size that a word's features are projected to. 0 feeds them to the LSTM as they are.
+        hidden_size: LSTM units in each direction.
+        layers: LSTM layers.
+        dropout: Dropout before and after each LSTM layer.
+        feature_dropout: Dropout before the projection.
+        vector_dropout: Share of words whose vector is hidden in training, as if unknown.
+        context: Join neighbouring sentences up to this many tokens. 0 reads each sentence alone.
+    """
+
+    char_size: int = 24
+    case_size: int = 8
+    char_kernels: list[int] = field(default_factory=lambda: [3])
+    char_filters: int = 96
+    word_width: int = 14
+    word_size: int = 128
+    hidden_size: int = 128
+    layers: int = 1
+    dropout: float = 0.3
+    feature_dropout: float = 0.1
+    vector_dropout: float = 0.1
+    context: int = 0
+
+
+class CharCnn(nn.Module):
+    def __init__(self, config: BiLstmConfig, letters: int) -> None:
+        super().__init__()
+        self.letters = nn.Embedding(letters, config.char_size)
+        self.cases = nn.Embedding(2, config.case_size)
+        kernels = config.char_kernels
+        shares = [len(range(n, config.char_filters, len(kernels))) for n in range(len(kernels))]
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(config.char_size + config.case_size, filters, kernel, padding=kernel // 2)
+            for filters, kernel in zip(shares, kernels, strict=True)
+        )
+
+    def symbol_table(self) -> Tensor:
+        """[symbols, char_size + case_size]. Padding is zero, like the margins of the convolution."""
+        letters, cases = self.letters.weight[1:], self.cases.weight
+        table = torch.cat([letters.repeat_interleave(2, 0), cases.repeat(len(letters), 1)], 1)
+        return functional.pad(table, (0, 0, 2, 0))
+
+    def forward(self, symbols: Tensor) -> Tensor:
+        """[words, width] to [words, char_filters]"""
+        characters = functional.embedding(symbols, self.symbol_table()).transpose(1, 2)
+        return torch.cat([convolution(characters).max(2).values for convolution in self.convolutions], 1).relu()
+
+
+class WordEncoder(nn.Module):
+    """All that depends on the word alone, so it runs once for each distinct word."""
+
+    def __init__(self, config: BiLstmConfig, features: WordFeatures) -> None:
+        super().__init__()
+        self.characters = CharCnn(config, len(features.alphabet)) if config.char_filters else None
+        self.vector_dropout = config.vector_dropout
+        size = config.char_filters + features.vectors.size
+        self.output_size = config.word_size or size
+        self.projection: nn.Module = nn.Identity()
+        if config.word_size:
+            layers = nn.Dropout(config.feature_dropout), nn.Linear(size, config.word_size), nn.Tanh()
+            self.projection = nn.Sequential(*layers)
+
+    def forward(self, symbols: Tensor, vectors: Tensor) -> Tensor:
+        """[words, width] and [words, vector size] to [words, output_size]"""
+        if self.training and self.vector_dropout:
+            vectors = vectors * (torch.rand(len(vectors), 1, device=vectors.device) >= self.vector_dropout)
+        parts = [vectors] if self.characters is None else [self.characters(symbols), vectors]
+        return self.projection(torch.cat(parts, 1))
+
+
+class BiLstmEncoder(Encoder):
+    """Each direction is a plain LSTM over padded input, which on a CPU is far faster than a packed one."""
+
+    def __init__(self, config: BiLstmConfig, features: WordFeatures) -> None:
+        super().__init__()
+        self.config, self.features, self.context = config, features, config.context
+        self.words = WordEncoder(config, features)
+        self.output_size = 2 * config.hidden_size
+        sizes = [self.words.output_size] + [self.output_size] * (config.layers - 1)
+        self.rightward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
+        self.leftward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
+        numbers: dict[str, int] = {}
+        tokens = np.array([numbers.setdefault(word, len(numbers)) for words in passages for word in words])
+        lengths = np.array([len(words) for words in passages])
+        # Reverses each passage and leaves its padding last; applied twice, it changes nothing.
+        mirror = (lengths - 1 - np.arange(lengths.max())[:, None]) % lengths.max() * len(lengths) + range(len(lengths))
+        return tuple(map(torch.from_numpy, (*self.features(list(numbers)), side_by_side(tokens, lengths), mirror)))
+
+    def forward(self, symbols: Tensor, vectors: Tensor, tokens: Tensor, mirror: Tensor) -> Tensor:
+        def mirrored(states: Tensor) -> Tensor:
+            return states.flatten(0, 1).index_select(0, mirror.flatten()).view_as(states)
+
+        states = self.words(symbols, vectors).index_select(0, tokens.flatten()).unflatten(0, tokens.shape)
+        for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
+            states = self.dropout(states)
+            states = torch.cat([rightward(states)[0], mirrored(leftward(mirrored(states))[0])], 2)
+        return self.dropout(states)

@@ -1,0 +1,18 @@
+"""What heads need of an encoder: one vector a word."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+
+class Encoder(nn.Module, ABC):
+    """`encoder(*encoder.inputs(passages))` is [T words, B passages, output_size]."""
+
+    output_size: int
+    # Neighbouring sentences are joined into passages of up to this many tokens; with 0, each sentence is a passage.
+    context: int
+
+    @abstractmethod
+    def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
+        """The arguments of `forward`, on the CPU, for passages of words as they stand in the text."""

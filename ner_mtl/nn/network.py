@@ -1,0 +1,22 @@
+"""One shared encoder, and one head a task."""
+
+from torch import nn
+
+from ner_mtl.nn.crf import CrfHead
+from ner_mtl.nn.encoder import Encoder
+from ner_mtl.tags import TagSet
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, tasks: dict[str, TagSet]) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.heads: dict[str, CrfHead] = {}
+        # A list, as a ModuleDict refuses task names such as "items" and "type".
+        self.head_list = nn.ModuleList()
+        for name, tags in tasks.items():
+            self.add_task(name, tags)
+
+    def add_task(self, name: str, tags: TagSet) -> None:
+        self.heads[name] = CrfHead(self.encoder.output_size, tags)
+        self.head_list.append(self.heads[name])

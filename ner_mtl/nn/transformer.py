@@ -1,0 +1,48 @@
+"""A Hugging Face encoder, pooled to one vector a word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from ner_mtl.features.subwords import SubwordFeatures
+from ner_mtl.nn.encoder import Encoder
+
+
+@dataclass
+class TransformerConfig:
+    """A transformer encoder.
+
+    Args:
+        context: Join neighbouring sentences up to this many tokens. 0 reads each sentence alone.
+        window: Most subwords in one pass, or the model's own limit if lower. Longer passages get overlapping windows.
+        dropout: Dropout on the word vectors.
+        frozen_layers: Layers, from the bottom, that are not trained.
+        freeze_embeddings: Leave the embeddings untrained. They are half of a multilingual model's weights.
+    """
+
+    context: int = 96
+    window: int = 512
+    dropout: float = 0.1
+    frozen_layers: int = 0
+    freeze_embeddings: bool = True
+
+
+class TransformerEncoder(Encoder):
+    """A word's vector is that of its first subword."""
+
+    def __init__(self, config: TransformerConfig, features: SubwordFeatures, transformer: nn.Module) -> None:
+        """`transformer` is a `transformers.PreTrainedModel`."""
+        super().__init__()
+        self.config, self.features, self.context = config, features, config.context
+        self.transformer = transformer
+        self.output_size = transformer.config.hidden_size  # type: ignore[union-attr,assignment]
+        self.dropout = nn.Dropout(config.dropout)
+
+    def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
+        return tuple(map(torch.from_numpy, self.features(passages)))
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, word_places: Tensor) -> Tensor:
+        pieces = self.transformer(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+        return self.dropout(nn.functional.embedding(word_places, pieces.flatten(0, 1)))
