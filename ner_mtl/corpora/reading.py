@@ -1,6 +1,7 @@
 """Bytes to text, with errors that name the file and line."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ner_mtl.errors import InputError
@@ -22,3 +23,12 @@ def read_text(path: Path) -> str:
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     return enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+
+
+@contextmanager
+def located(path: Path | str, line: int | None, problem: str | None = None) -> Iterator[None]:
+    """Give a parser's ValueError its file and line, and `problem` in place of its own words."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(path, problem or str(error), line) from None

@@ -1,27 +1,89 @@
-"""FactRuEval-2016: NAME.txt, with NAME.spans (parts of mentions) and NAME.objects (mentions)."""
+"""FactRuEval-2016: NAME.txt, with NAME.objects (mentions) made of NAME.spans (names and descriptors)."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ner_mtl.corpora.formats.standoff import make_span
-from ner_mtl.corpora.reading import numbered_lines, read_text
-from ner_mtl.document import Document
+from ner_mtl.corpora.reading import located, numbered_lines, read_text
+from ner_mtl.document import Document, Offsets
 
-_LABELS = {"Person": "PER", "Org": "ORG", "Location": "LOC", "LocOrg": "LOC"}
-_NAMES = {"PER": {"name", "surname", "patronymic", "nickname"}, "ORG": {"org_name", "loc_name"}}
-_NAMES["LOC"] = _NAMES["ORG"]
+_LABELS = {"Person": "PER", "Org": "ORG", "Organization": "ORG", "Location": "LOC", "LocOrg": "LOC"}
+# The parts that the contest's scorer counts. An object with none is unnamed.
+_NAMES = {
+    "PER": {"name", "surname", "patronymic", "nickname"},
+    "ORG": {"org_name", "loc_name"},
+    "LOC": {"org_name", "loc_name"},
+}
 
 
-def _rows(path: Path) -> list[list[str]]:
-    return [line.partition("#")[0].split() for _, line in numbered_lines(path) if line.strip()]
+class _Part(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    return ((number, cells) for number, line in numbered_lines(path) if (cells := line.partition("#")[0].split()))
+
+
+def _read_objects(path: Path) -> list[tuple[int, str, list[_Part]]]:
+    parts, objects = {}, []
+    for number, cells in _rows(path.with_suffix(".spans")):
+        with located(path.with_suffix(".spans"), number, "expected an id, a type, a start and a length"):
+            part_id, kind, start, length, *_ = cells
+            parts[part_id] = _Part(int(start), int(start) + int(length), kind)
+    for number, cells in _rows(path):
+        with located(path, number, "expected an id, a type and ids from the .spans file"):
+            _, kind, first, *others = cells
+            if not parts.keys() >= {first, *others}:
+                raise ValueError
+            if kind in _LABELS:
+                objects.append((number, _LABELS[kind], sorted(parts[part_id] for part_id in (first, *others))))
+    return objects
+
+
+def _extent(parts: list[_Part]) -> Offsets:
+    return parts[0].start, max(part.end for part in parts)
+
+
+def _unbroken_runs(text: str, parts: list[_Part]) -> list[list[_Part]]:
+    runs = [parts[:1]]
+    for part in parts[1:]:
+        if re.search(r"\w", text[_extent(runs[-1])[1] : part.start]):
+            runs.append([])
+        runs[-1].append(part)
+    return runs
+
+
+def _mention(text: str, label: str, parts: list[_Part], objects: set[Offsets]) -> Offsets | None:
+    """The first unbroken stretch with a name in it, less a common noun in front: партия «Яблоко» gives Яблоко."""
+    for run in _unbroken_runs(text, parts):
+        if name := next((part for part in run if part.kind in _NAMES[label]), None):
+            break
+    else:
+        return None
+    start, end = _extent(run)
+    # In "мэрия Москвы" and "пресс-служба Газпрома", the name alone means something else.
+    names_another = (label, name.kind) == ("ORG", "loc_name") or (name.start, end) in objects
+    is_legal_form = text[start : name.start].isupper()
+    if not names_another and not is_legal_form:
+        start = name.start
+    inside = text[start:end]
+    opens_quote = (
+        inside.count("«") > inside.count("»") or inside.count("„") > inside.count("“") or inside.count('"') % 2
+    )
+    return start, end + bool(opens_quote and text.startswith(("»", "“", '"'), end))
 
 
 def read_factru(path: Path) -> list[Document]:
     text = read_text(path.with_suffix(".txt"))
-    parts = {row[0]: (int(row[2]), int(row[2]) + int(row[3]), row[1]) for row in _rows(path.with_suffix(".spans"))}
+    objects = _read_objects(path)
+    extents = {_extent(parts) for _, _, parts in objects}
     spans = set()
-    for _, kind, *ids in _rows(path):
-        if label := _LABELS.get(kind):
-            names = [parts[id] for id in ids if parts[id][2] in _NAMES[label]]
-            if names:
-                spans.add(make_span(text, [(min(names)[0], max(end for _, end, _ in names))], label))
+    for number, label, parts in objects:
+        if mention := _mention(text, label, parts, extents):
+            with located(path, number):
+                spans.add(make_span(text, [mention], label))
     return [Document(path.stem, text, sorted(spans))]
