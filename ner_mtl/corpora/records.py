@@ -1,0 +1,76 @@
+"""Streaming raw texts from plain text, JSON Lines and tables, for tagging and for word vectors."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from ner_mtl.corpora.json_values import json_objects
+from ner_mtl.corpora.streams import STANDARD_INPUT, OnBytes, Stream, list_files, open_streams
+from ner_mtl.corpora.tables import find_name, read_table
+from ner_mtl.errors import InputError
+
+# "lines" is a document a line, "whole" a document a file. "csv" takes commas, semicolons or tabs.
+RecordFormat = Literal["lines", "whole", "jsonl", "csv"]
+RECORD_FORMATS: tuple[RecordFormat, ...] = get_args(RecordFormat)
+TEXT_FIELDS = ("text", "content", "body", "текст")
+
+_BY_SUFFIX: dict[str, RecordFormat] = {
+    **dict.fromkeys((".txt", ".text", ".md"), "lines"),
+    **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+}
+_NO_FIELDS: Mapping[str, Any] = {}
+
+
+class Record(NamedTuple):
+    text: str
+    # The rest of the JSON object or table row.
+    fields: Mapping[str, Any]
+    source: str
+    line: int
+
+
+def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
+    for number, fields in json_objects(stream):
+        key = wanted[0]
+        if key not in fields:
+            if (place := find_name(keys := list(fields), wanted)) is None:
+                problem = f"no field named {' or '.join(wanted)}; this object has {', '.join(keys) or 'none'}"
+                raise InputError(stream.name, problem, number)
+            key = keys[place]
+        if not isinstance(text := fields.pop(key), str | None):
+            raise InputError(stream.name, f"the field {key} is not a string", number)
+        yield Record(text or "", fields, stream.name, number)
+
+
+def _records(stream: Stream, form: RecordFormat, field: str | None) -> Iterable[Record]:
+    name, wanted = stream.name, [field] if field else TEXT_FIELDS
+    if form == "jsonl":
+        return _json_records(stream, wanted)
+    if form == "csv":
+        return (Record(text, fields, name, number) for number, text, fields in read_table(stream, wanted))
+    if form == "whole":
+        return [Record("".join(line for _, line in stream.lines), _NO_FIELDS, name, 1)]
+    return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in stream.lines)
+
+
+class RecordReader:
+    """The records of files and folders, in order. No path, or `-`, is standard input.
+
+    Without `form`, each file's name decides, and an unknown name means "lines". A blank line is an empty record.
+    """
+
+    def __init__(self, paths: Sequence[Path | str], form: RecordFormat | None = None, field: str | None = None) -> None:
+        self.files = list_files(paths or [STANDARD_INPUT], _BY_SUFFIX)
+        self.form, self.field = form, field
+
+    @property
+    def total_bytes(self) -> int | None:
+        """The size on disk, unless some input is a pipe."""
+        return sum(file.stat().st_size for file in self.files) if all(map(Path.is_file, self.files)) else None
+
+    def read(self, on_bytes: OnBytes = lambda count: None) -> Iterator[Record]:
+        """`on_bytes` is told the size of each block taken from disk: pass a progress bar's `update`."""
+        for file in self.files:
+            for stream in open_streams(file, _BY_SUFFIX, on_bytes):
+                yield from _records(stream, self.form or _BY_SUFFIX.get(stream.suffix, "lines"), self.field)
