@@ -9,6 +9,7 @@ from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.corpora.formats.brat import read_brat
 from ner_mtl.corpora.formats.conllu import read_conllu
 from ner_mtl.corpora.formats.factru import read_factru
+from ner_mtl.corpora.sample import SAMPLE_FOLDER, read_marked_entities, read_tagged_words
 from ner_mtl.corpora.splits import set_aside
 from ner_mtl.errors import NerMtlError
 
@@ -25,6 +26,11 @@ def parse_tasks(spec: str) -> dict[str, Path | None]:
 
 
 def _load(name: str) -> Corpus:
+    if name in ("sample_news", "sample_business", "sample_pos"):
+        words = name == "sample_pos"
+        documents = (read_tagged_words if words else read_marked_entities)(SAMPLE_FOLDER / f"{name[7:]}.txt")
+        rest, held_out = set_aside(documents, "test")
+        return Corpus(name, "words" if words else "entities", *set_aside(rest, "dev"), held_out)
     folder = Path(os.environ["NER_MTL_DATA"], name)
 
     def read(reader, pattern):  # type: ignore[no-untyped-def]
