@@ -1,1 +1,28 @@
 """Multi-task named-entity recognition for Russian."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ner_mtl.runtime.tagger import Tagger
+
+
+def load(
+    path: str | PathLike[str] | None = None,
+    task: str | Sequence[str] | None = None,
+    threads: int = 1,
+    precision: Literal["int8", "fp32"] | None = None,
+) -> "Tagger":
+    """Open a model folder for tagging.
+
+    Args:
+        path: The `model` folder that training wrote.
+        task: The task whose results are `doc.entities`, or several, of which that is the first.
+        threads: Threads that run the network.
+        precision: "fp32" gives exactly the trained network's tags. The default is "int8", where the model has it.
+    """
+    from ner_mtl.runtime.folder import ModelFolder
+    from ner_mtl.runtime.tagger import Tagger
+
+    return Tagger(ModelFolder(path), task, threads, precision)

@@ -1,0 +1,63 @@
+"""The encoders, on ONNX Runtime. A graph takes the heads' weights as an input, so only those asked for cost time."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ner_mtl.runtime.batches import batches
+from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.runtime.stored_features import load_subword_features, load_word_features
+from ner_mtl.runtime.word_cache import WordCache
+
+Lengths = NDArray[np.int32]
+Scores = NDArray[np.float32]
+
+# Sizes at which a batch's working memory stays in the processor's cache.
+_WORDS_AT_ONCE, _TOKENS_AT_ONCE = 64, 512
+
+
+def graph_name(part: str, precision: str) -> str:
+    return f"{part}.{precision}.onnx"
+
+
+class BiLstm:
+    def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
+        self._features = load_word_features(folder)
+        self._words = folder.session(graph_name("words", precision), 1)
+        self._encoder = folder.session(graph_name("encoder", precision), threads)
+        self._cache = WordCache(self._encode_words)
+
+    def _encode_words(self, words: Sequence[str]) -> NDArray:
+        encoded = []
+        for first in range(0, len(words), _WORDS_AT_ONCE):
+            symbols, vectors = self._features(words[first : first + _WORDS_AT_ONCE])
+            encoded += self._words.run(None, {"symbols": symbols, "vectors": vectors})
+        return np.concatenate(encoded)
+
+    def scores(self, words: list[str], lengths: Lengths, heads: Scores) -> Scores:
+        """[tokens, K] for passages joined end to end, from the heads' weights [encoder size, K]."""
+        table, rows = self._cache.look_up(words)
+        scores = np.empty((len(words) + 1, heads.shape[1]), np.float32)
+        for places, batch_lengths in batches(lengths, _TOKENS_AT_ONCE):
+            inputs = table.take(rows.take(places, mode="clip"), 0)
+            scores[places] = self._encoder.run(None, {"words": inputs, "lengths": batch_lengths, "heads": heads})[0]
+        return scores[:-1]
+
+
+class Transformer:
+    def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
+        self._features = load_subword_features(folder)
+        self._encoder = folder.session(graph_name("encoder", precision), threads)
+
+    def scores(self, words: list[str], lengths: Lengths, heads: Scores) -> Scores:
+        """Each passage runs alone: a CPU gains little from a batch, and padding would change the rounding."""
+        scores = []
+        for first, end in pairwise([0, *lengths.cumsum().tolist()]):
+            inputs = self._features([words[first:end]])._asdict()
+            scores.append(self._encoder.run(None, {**inputs, "heads": heads})[0][:, 0])
+        return np.concatenate(scores)
+
+
+ENCODERS: dict[str, type[BiLstm | Transformer]] = {"bilstm": BiLstm, "transformer": Transformer}

@@ -1,0 +1,111 @@
+"""The model folder: a manifest, and the files that it vouches for."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.tags import TagSet
+
+FORMAT, VERSION = "ner_mtl model", 1
+MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
+
+
+def _file_record(path: Path) -> dict[str, int]:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            crc = zlib.crc32(block, crc)
+    return {"bytes": path.stat().st_size, "crc32": crc}
+
+
+def write_manifest(folder: Path, encoder: dict[str, Any], tasks: dict[str, TagSet], default_task: str) -> None:
+    """Describe a folder whose other files are all written."""
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "default_task": default_task,
+        "tasks": [{"name": name, "kind": tags.kind, "labels": tags.labels} for name, tags in tasks.items()],
+        "encoder": encoder,
+        "files": {path.name: _file_record(path) for path in sorted(folder.iterdir())},
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+class ModelFolder:
+    def __init__(self, path: str | PathLike[str] | None) -> None:
+        if path is None:
+            raise NerMtlError(
+                "name a model folder: no model ships with this release. `python -m ner_mtl.train` writes one."
+            )
+        self.path = Path(path)
+        if not self.path.is_dir():
+            raise InputError(path, "no such model folder")
+        if not (self.path / MANIFEST).exists():
+            hint = f" Did you mean {self.path / 'model'}?" if (self.path / "model" / MANIFEST).exists() else ""
+            raise InputError(path, f"not a model folder: it has no {MANIFEST}.{hint}")
+        with self.reading():
+            manifest = json.loads(self._inside(MANIFEST).read_text("utf-8-sig"))
+            if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+                raise InputError(path, f"not a model folder: its {MANIFEST} is another program's")
+            if manifest["version"] > VERSION:
+                raise InputError(
+                    path,
+                    f"the model folder has version {manifest['version']}, and this release reads up to {VERSION}. "
+                    "Upgrade ner_mtl.",
+                )
+            self.tasks = {task["name"]: TagSet(task["kind"], tuple(task["labels"])) for task in manifest["tasks"]}
+            self.default_task: str = manifest["default_task"]
+            self.encoder: dict[str, Any] = manifest["encoder"]
+            self.files: dict[str, dict[str, int]] = manifest["files"]
+            for name, record in self.files.items():
+                if _file_record(self._inside(name)) != record:
+                    raise self._damaged(f"{name} is cut short or changed")
+
+    def _damaged(self, problem: str) -> InputError:
+        return InputError(self.path, f"the model folder is damaged: {problem}. Copy it again.")
+
+    def _inside(self, name: str) -> Path:
+        path = (self.path / name).resolve()
+        if path.parent != self.path.resolve():
+            raise InputError(self.path, f"{name} leads out of the model folder, which must hold its own files")
+        if not path.is_file():
+            raise self._damaged(f"{name} is missing")
+        return path
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Blame the folder for what goes wrong in the block. Its parsers share no narrower kind of error."""
+        try:
+            yield
+        except (NerMtlError, PermissionError, ImportError, MemoryError):
+            raise
+        except Exception as error:
+            raise self._damaged(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}") from error
+
+    def file(self, name: str) -> Path:
+        if name not in self.files:
+            raise self._damaged(f"{MANIFEST} does not list {name}")
+        return self._inside(name)
+
+    def arrays(self, name: str, prefix: str = "") -> dict[str, NDArray]:
+        """The tensors of a safetensors file whose names start with `prefix`, by the rest of their names."""
+        with safe_open(self.file(name), "numpy") as file:
+            keys = file.keys()
+            return {key.removeprefix(prefix): file.get_tensor(key) for key in keys if key.startswith(prefix)}
+
+    def session(self, name: str, threads: int) -> onnxruntime.InferenceSession:
+        """ONNX Runtime itself refuses a graph whose weights are said to lie outside the graph's folder."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it keeps a plan for every shape of batch
+        return onnxruntime.InferenceSession(self.file(name), options, ["CPUExecutionProvider"], enable_fallback=False)

@@ -1,0 +1,33 @@
+import string
+
+import pytest
+
+_RUSSIAN = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
+
+
+def _save_tiny_transformer(folder, model_type, **sizes):
+    """A random two-layer encoder with a cased vocabulary of letters and a few words."""
+    import torch
+    from transformers import AutoConfig, AutoModel, BertTokenizer
+
+    letters = _RUSSIAN + _RUSSIAN.upper() + string.ascii_letters + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    pieces += [*string.punctuation, *"«»—", "Москв", "Иван", "банк", "году", "что", "на", "по", "##ов", "##ого"]
+    BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False).save_pretrained(folder)
+    config = AutoConfig.for_model(model_type, vocab_size=len(pieces), max_position_embeddings=130, **sizes)
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    return _save_tiny_transformer(tmp_path_factory.mktemp("tiny_bert"), "bert", **sizes)
+
+
+@pytest.fixture(scope="session")
+def tiny_distilbert(tmp_path_factory):
+    sizes = {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64}
+    return _save_tiny_transformer(tmp_path_factory.mktemp("tiny_distilbert"), "distilbert", **sizes)
