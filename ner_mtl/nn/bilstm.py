@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from ner_mtl.features.padding import side_by_side
 from ner_mtl.features.words import WordFeatures
+from ner_mtl.nn.dropout import Dropout
 from ner_mtl.nn.encoder import Encoder
 
 
@@ -51,6 +52,9 @@ class CharCnn(nn.Module):
         super().__init__()
         self.letters = nn.Embedding(letters, config.char_size)
         self.cases = nn.Embedding(2, config.case_size)
+        # At torch's default spread of 1, characters would drown the word vectors.
+        nn.init.normal_(self.letters.weight, std=0.3)
+        nn.init.normal_(self.cases.weight, std=0.3)
         kernels = config.char_kernels
         shares = [len(range(n, config.char_filters, len(kernels))) for n in range(len(kernels))]
         self.convolutions = nn.ModuleList(
@@ -66,8 +70,14 @@ class CharCnn(nn.Module):
 
     def forward(self, symbols: Tensor) -> Tensor:
         """[words, width] to [words, char_filters]"""
-        characters = functional.embedding(symbols, self.symbol_table()).transpose(1, 2)
-        return torch.cat([convolution(characters).max(2).values for convolution in self.convolutions], 1).relu()
+        # As channels-last images of height 1, convolution and pooling need no copies and are vectorised.
+        characters = functional.embedding(symbols[:, None], self.symbol_table()).permute(0, 3, 1, 2)
+        peaks = []
+        for convolution in self.convolutions:
+            weights, bias = convolution.get_parameter("weight"), convolution.get_parameter("bias")
+            responses = functional.conv2d(characters, weights[:, :, None], bias, padding=(0, weights.shape[2] // 2))
+            peaks.append(functional.max_pool2d(responses, (1, int(responses.shape[3]))).flatten(1))
+        return torch.cat(peaks, 1).relu()
 
 
 class WordEncoder(nn.Module):
@@ -81,7 +91,7 @@ class WordEncoder(nn.Module):
         self.output_size = config.word_size or size
         self.projection: nn.Module = nn.Identity()
         if config.word_size:
-            layers = nn.Dropout(config.feature_dropout), nn.Linear(size, config.word_size), nn.Tanh()
+            layers = Dropout(config.feature_dropout), nn.Linear(size, config.word_size), nn.Tanh()
             self.projection = nn.Sequential(*layers)
 
     def forward(self, symbols: Tensor, vectors: Tensor) -> Tensor:
@@ -103,7 +113,7 @@ class BiLstmEncoder(Encoder):
         sizes = [self.words.output_size] + [self.output_size] * (config.layers - 1)
         self.rightward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
         self.leftward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         numbers: dict[str, int] = {}

@@ -1,6 +1,8 @@
 """One shared encoder, and one head a task."""
 
-from torch import nn
+from collections.abc import Sequence
+
+from torch import Tensor, nn
 
 from ner_mtl.nn.crf import CrfHead
 from ner_mtl.nn.encoder import Encoder
@@ -20,3 +22,8 @@ class Network(nn.Module):
     def add_task(self, name: str, tags: TagSet) -> None:
         self.heads[name] = CrfHead(self.encoder.output_size, tags)
         self.head_list.append(self.heads[name])
+
+    def forward(self, passages: Sequence[Sequence[str]]) -> Tensor:
+        """What the heads read: [T words, B passages, size]."""
+        device = next(self.parameters()).device
+        return self.encoder(*(tensor.to(device) for tensor in self.encoder.inputs(passages)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from ner_mtl.errors import NerMtlError
 from ner_mtl.features.subwords import SubwordFeatures
 from ner_mtl.nn.encoder import Encoder
 
@@ -39,6 +40,16 @@ class TransformerEncoder(Encoder):
         self.transformer = transformer
         self.output_size = transformer.config.hidden_size  # type: ignore[union-attr,assignment]
         self.dropout = nn.Dropout(config.dropout)
+
+    def freeze(self, embeddings: bool, layers: int) -> None:
+        """Models name their parts differently, but all keep their layers in their first list of modules."""
+        stack = next((part for part in self.transformer.modules() if isinstance(part, nn.ModuleList)), nn.ModuleList())
+        if layers > len(stack):
+            raise NerMtlError(f"cannot freeze {layers} layers: the encoder has {len(stack)}")
+        stack[:layers].requires_grad_(False)
+        for name, weights in self.transformer.named_parameters():
+            if embeddings and "embeddings" in name:
+                weights.requires_grad_(False)
 
     def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         return tuple(map(torch.from_numpy, self.features(passages)))

@@ -1,0 +1,80 @@
+"""What a run keeps track of from epoch to epoch. All of it is in the checkpoint."""
+
+import logging
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+from torch import Tensor
+
+from ner_mtl.files import atomic_path
+from ner_mtl.scoring.report import Scores
+from ner_mtl.training.module import DEV_SCORE, MultiTaskModule
+
+log = logging.getLogger(__name__)
+
+
+class _Remembering(Callback):
+    """Keeps the attributes named in `remembered` across a resume."""
+
+    remembered: tuple[str, ...]
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.remembered}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)
+
+
+class BestEpoch(_Remembering):
+    """Ends training on the weights with the best dev score. Each process has its own copy, so no disk is shared."""
+
+    remembered = ("score", "epoch", "dev_scores", "weights")
+
+    def __init__(self) -> None:
+        self.score, self.epoch = -1.0, 0
+        self.dev_scores: dict[str, Scores] = {}
+        self.weights: dict[str, Tensor] = {}
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, MultiTaskModule)
+        if trainer.sanity_checking:
+            return
+        score = trainer.callback_metrics[DEV_SCORE].item()
+        if trainer.is_global_zero:
+            by_task = ", ".join(f"{task} {scores['score']:.2f}" for task, scores in pl_module.dev_scores.items())
+            log.info("epoch %d, dev: %s", trainer.current_epoch + 1, by_task)
+        if score >= self.score:
+            self.score, self.epoch, self.dev_scores = score, trainer.current_epoch + 1, pl_module.dev_scores
+            trained = ((name, weights) for name, weights in pl_module.named_parameters() if weights.requires_grad)
+            self.weights = {name: weights.detach().to("cpu", copy=True) for name, weights in trained}
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        pl_module.load_state_dict(self.weights, strict=False)
+
+
+class Throughput(_Remembering):
+    """Real tokens trained on, and the time that took: batching included, validation and checkpoints not."""
+
+    remembered = ("tokens", "seconds")
+
+    def __init__(self) -> None:
+        self.tokens, self.seconds, self._since = 0, 0.0, 0.0
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._since = perf_counter()
+
+    on_validation_end = on_train_epoch_start
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, _: Any, batch: Any, *__: Any) -> None:
+        before, self._since = self._since, perf_counter()
+        self.seconds += self._since - before
+        self.tokens += int(batch.lengths.sum()) * trainer.world_size
+
+
+class AtomicCheckpoints(TorchCheckpointIO):
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic_path(Path(path)) as draft:
+            super().save_checkpoint(checkpoint, draft, storage_options)

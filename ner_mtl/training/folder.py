@@ -1,0 +1,53 @@
+"""A run's folder. Nothing in it is overwritten by another run."""
+
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ner_mtl.errors import NerMtlError
+from ner_mtl.files import atomic_path
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def unused(cls) -> "RunFolder":
+        return cls(next(path for number in count(1) if not (path := Path("runs", str(number))).exists()))
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "last.ckpt"
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def metrics(self) -> Path:
+        """Written last, so it marks a finished run."""
+        return self.path / "metrics.json"
+
+    def check_empty(self) -> None:
+        if self.config.exists():
+            raise NerMtlError(f"{self.path} holds an earlier run. Give another --output, or --resume to go on with it.")
+        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            raise NerMtlError(f"{self.path} is not empty. Give another --output.")
+
+    def write_config(self, text: str) -> None:
+        with atomic_path(self.config) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    def write_metrics(self, metrics: dict[str, Any]) -> None:
+        with atomic_path(self.metrics) as draft:
+            draft.write_text(json.dumps(metrics, ensure_ascii=False, indent=1), encoding="utf-8")
+
+    def read_metrics(self) -> dict[str, Any]:
+        return json.loads(self.metrics.read_text(encoding="utf-8"))

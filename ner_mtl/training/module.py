@@ -1,0 +1,92 @@
+"""The training step, the optimiser and validation."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor
+
+from ner_mtl.document import Document
+from ner_mtl.errors import NerMtlError
+from ner_mtl.nn.network import Network
+from ner_mtl.nn.transformer import TransformerEncoder
+from ner_mtl.scoring.report import Scores, labels_to_score
+from ner_mtl.training.heldout import HeldOutBatch, update_metric
+from ner_mtl.training.metrics import SpanMetric
+from ner_mtl.training.options import RunOptions
+from ner_mtl.training.passages import TrainingBatch
+
+DEV_SCORE = "dev/score"
+
+
+class MultiTaskModule(LightningModule):
+    def __init__(self, network: Network, dev: Mapping[str, Sequence[Document]], options: RunOptions, seed: int) -> None:
+        super().__init__()
+        self.network, self.options, self.seed = network, options, seed
+        self.metrics = {}
+        for task, documents in dev.items():
+            tags = network.heads[task].tags
+            self.metrics[task] = SpanMetric(labels_to_score(tags.labels, documents), tags.kind)
+        self.dev_scores: dict[str, Scores] = {}
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        encoder = self.network.encoder
+        pretrained = set(encoder.parameters()) if isinstance(encoder, TransformerEncoder) else set()
+        groups: dict[tuple[bool, bool], list[Tensor]] = {}
+        for weights in self.network.parameters():
+            if weights.requires_grad:
+                groups.setdefault((weights in pretrained, weights.ndim > 1), []).append(weights)
+        decay = self.options.optimizer.weight_decay
+        return torch.optim.AdamW(
+            [
+                {"params": weights, "pretrained": is_pretrained, "weight_decay": decay * is_matrix}
+                for (is_pretrained, is_matrix), weights in groups.items()
+            ],
+            # Lightning cannot clip scaled fp16 gradients for a fused optimiser.
+            fused=self.trainer.precision != "16-mixed",
+        )
+
+    def _set_learning_rates(self, task: str) -> None:
+        options = self.options.optimizer
+        progress = (self.global_step + 0.5) / self._total_steps
+        factor = progress / options.warmup if progress < options.warmup else 1.0
+        if options.decay and progress > options.warmup:
+            factor = max(1 - progress, 0) / max(1 - options.warmup, 1e-9)
+        rate = (task == self.options.target and options.target_learning_rate) or options.learning_rate
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = factor * (options.transformer_learning_rate if group["pretrained"] else rate)
+
+    def on_train_start(self) -> None:
+        self._total_steps = self.trainer.estimated_stepping_batches
+        for metric in self.metrics.values():
+            metric.to(self.device)
+
+    def on_train_epoch_start(self) -> None:
+        # Dropout then depends on the epoch alone, so a resumed run equals an unbroken one.
+        torch.manual_seed(hash((self.seed, self.current_epoch, self.global_rank)))
+        self.network.train()
+        self.network.encoder.train(not self.options.freeze_encoder)
+
+    def training_step(self, batch: TrainingBatch) -> Tensor:
+        self._set_learning_rates(batch.task)
+        loss = self.network.heads[batch.task].loss(self.network(batch.passages), batch.tags, batch.lengths)
+        if not loss.isfinite():
+            raise NerMtlError("the loss is no longer finite; lower the learning rate")
+        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:
+            for logger in self.loggers:
+                logger.log_metrics({f"loss/{batch.task}": loss.item() / batch.lengths.sum()}, self.global_step)
+        # A constant divisor gives a token the same weight in a batch of short sentences as in one of long ones.
+        return loss / self.options.data.batch_tokens
+
+    def validation_step(self, batch: HeldOutBatch) -> None:
+        update_metric(self.metrics[batch.task], self.network, batch)
+
+    def on_validation_epoch_end(self) -> None:
+        self.dev_scores = {task: metric.scores() for task, metric in self.metrics.items()}
+        for metric in self.metrics.values():
+            metric.reset()
+        headline = {task: scores["score"] for task, scores in self.dev_scores.items()}
+        selecting = headline[self.options.target] if self.options.target else fmean(headline.values())
+        self.log_dict({f"dev/{task}/score": score for task, score in headline.items()})
+        self.log(DEV_SCORE, selecting, prog_bar=True)

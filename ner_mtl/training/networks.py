@@ -1,0 +1,60 @@
+"""The network that a run starts from: a new one, or the `--init` model with new heads."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from ner_mtl.errors import NerMtlError
+from ner_mtl.features.characters import Alphabet
+from ner_mtl.features.vectors import load_vectors
+from ner_mtl.features.words import WordFeatures
+from ner_mtl.nn.bilstm import BiLstmEncoder
+from ner_mtl.nn.encoder import Encoder
+from ner_mtl.nn.network import Network
+from ner_mtl.nn.transformer import TransformerEncoder
+from ner_mtl.tags import TagSet
+from ner_mtl.text.alignment import Alignment
+from ner_mtl.text.spelling import fold
+from ner_mtl.training.options import RunOptions
+
+log = logging.getLogger(__name__)
+
+
+def new_encoder(options: RunOptions, training_sets: Mapping[str, Sequence[Alignment]]) -> Encoder:
+    if options.encoder != "bilstm":
+        from ner_mtl.nn.pretrained import load_pretrained  # transformers takes seconds to import
+
+        return load_pretrained(options.encoder, options.transformer)
+    words = {word for documents in training_sets.values() for document in documents for word in document.tokens.words}
+    features = WordFeatures(Alphabet.of(map(fold, words)), options.bilstm.word_width, load_vectors(options.vectors))
+    return BiLstmEncoder(options.bilstm, features)
+
+
+def ensure_head(network: Network, task: str, tags: TagSet) -> None:
+    """A task that the network has goes on training its own head."""
+    if task not in network.heads:
+        network.add_task(task, tags)
+        return
+    known = network.heads[task].tags
+    if known.kind != tags.kind or not set(tags.labels) <= set(known.labels):
+        raise NerMtlError(
+            f"the model's task {task} has the labels {', '.join(known.labels)}, and this corpus has "
+            f"{', '.join(tags.labels)}. Give the corpus another name, to train a new head for it."
+        )
+
+
+def freeze(network: Network, options: RunOptions, trained_tasks: Sequence[str]) -> None:
+    idle = [task for task in network.heads if task not in trained_tasks]
+    for task in idle:
+        network.heads[task].requires_grad_(False)
+    if options.freeze_encoder is None:
+        options.freeze_encoder = bool(idle)
+        if idle:
+            log.info(
+                "The encoder is frozen, to keep %s unchanged. To train it, add them to --tasks, "
+                "or pass --freeze_encoder false.",
+                ", ".join(idle),
+            )
+    if options.freeze_encoder:
+        network.encoder.requires_grad_(False)
+    elif isinstance(network.encoder, TransformerEncoder):
+        network.encoder.freeze(options.transformer.freeze_embeddings, options.transformer.frozen_layers)

@@ -1,0 +1,90 @@
+"""The options of a training run. Each is a flag and a YAML key; the docstrings are their help."""
+
+from dataclasses import dataclass, field
+
+from ner_mtl.nn.bilstm import BiLstmConfig
+from ner_mtl.nn.transformer import TransformerConfig
+
+BILSTM_EPOCHS = 14
+TRANSFORMER_EPOCHS = 4
+
+
+@dataclass
+class DataOptions:
+    """Sampling and augmentation.
+
+    Args:
+        batch_tokens: Average tokens in a batch, on each device. A batch holds one task.
+        smoothing: A task's share of batches follows its size to this power: 1 is by size, 0 is equal shares.
+        weights: Factors on the shares of tasks, such as {pos: 0.5}.
+        min_epoch_batches: An epoch has at least this many batches, so small corpora are read several times in it.
+        lowercase: Share of training passages put in lower case.
+        uppercase: Share of training passages put in capitals.
+        swap_mentions: Share of training entities replaced by another mention with the same label.
+    """
+
+    batch_tokens: int = 600
+    smoothing: float = 0.7
+    weights: dict[str, float] = field(default_factory=dict)
+    min_epoch_batches: int = 50
+    lowercase: float = 0.0
+    uppercase: float = 0.0
+    swap_mentions: float = 0.0
+
+
+@dataclass
+class OptimizerOptions:
+    """AdamW and its schedule.
+
+    Args:
+        learning_rate: For the BiLSTM and the heads.
+        target_learning_rate: In place of learning_rate on the batches of --target.
+        transformer_learning_rate: For a transformer's own weights.
+        warmup: Share of the steps over which the rates rise from zero.
+        decay: Let the rates fall linearly to zero at the last step.
+        weight_decay: Decoupled weight decay on matrices.
+    """
+
+    learning_rate: float = 0.004
+    target_learning_rate: float | None = None
+    transformer_learning_rate: float = 0.0001
+    warmup: float = 0.05
+    decay: bool = True
+    weight_decay: float = 0.01
+
+
+@dataclass
+class RunOptions:
+    """What to train.
+
+    Args:
+        tasks: Corpora, separated by commas: a name (gareev, persons1000, factru, pos, nerel, wikiner), or name=path.
+        target: The task that selects the best epoch and is the model's default. Without it, the mean of all selects.
+        encoder: bilstm, rubert, or the name or folder of any Hugging Face encoder.
+        vectors: The BiLSTM's word vectors: navec, none, or a word2vec or fastText file.
+        init: A model folder to add the tasks to. Its encoder is used as it is.
+        old_tasks: The corpora of the --init model's tasks, as in --tasks, if it has left its run's folder.
+        freeze_encoder: Train only the heads. By default, true when --init has tasks that --tasks does not.
+        output: The run's folder. By default, a new one under runs/.
+        resume: Go on with the run in --output from its last finished epoch.
+        patience: Stop after this many epochs without a better dev score.
+        test: Score the test sets at the end. Turn it off while tuning.
+        threads: CPU threads. By default, torch's choice.
+    """
+
+    tasks: str = ""
+    target: str | None = None
+    encoder: str = "bilstm"
+    vectors: str = "navec"
+    init: str | None = None
+    old_tasks: str | None = None
+    freeze_encoder: bool | None = None
+    output: str | None = None
+    resume: bool = False
+    patience: int = 6
+    test: bool = True
+    threads: int | None = None
+    bilstm: BiLstmConfig = field(default_factory=BiLstmConfig)
+    transformer: TransformerConfig = field(default_factory=TransformerConfig)
+    data: DataOptions = field(default_factory=DataOptions)
+    optimizer: OptimizerOptions = field(default_factory=OptimizerOptions)

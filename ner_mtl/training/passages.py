@@ -1,0 +1,98 @@
+"""A task's training passages, and batches of them."""
+
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ner_mtl.corpora.corpus import Corpus
+from ner_mtl.errors import NerMtlError
+from ner_mtl.features.padding import side_by_side
+from ner_mtl.tags import TagSet, TokenSpan
+from ner_mtl.text.alignment import Alignment, align
+from ner_mtl.text.sentences import passage_ends
+from ner_mtl.training.options import DataOptions
+
+log = logging.getLogger(__name__)
+
+
+class Passage(NamedTuple):
+    words: list[str]
+    spans: list[TokenSpan]
+
+
+@dataclass
+class TrainingBatch:
+    task: str
+    passages: list[list[str]]
+    tags: NDArray[np.int64]  # [T, B]
+    lengths: NDArray[np.int64]  # [B]
+
+
+def align_training_set(corpus: Corpus) -> list[Alignment]:
+    alignments = [align(document, corpus.kind) for document in corpus.train]
+    if not any(alignment.spans for alignment in alignments):
+        raise NerMtlError(f"{corpus.name}: the training documents have no labelled spans")
+    return alignments
+
+
+def _passages(alignment: Alignment, context: int) -> list[Passage]:
+    passages = []
+    remaining = alignment.spans[::-1]
+    for first, end in pairwise([0, *passage_ends(alignment.tokens.sentence_ends, context)]):
+        spans = []
+        while remaining and remaining[-1][0] < end:
+            left, right, label = remaining.pop()
+            spans.append((left - first, right - first, label))
+        passages.append(Passage(alignment.tokens.words[first:end], spans))
+    return passages
+
+
+class TrainingTask:
+    def __init__(self, name: str, tags: TagSet, alignments: Sequence[Alignment], context: int) -> None:
+        self.name, self.tags = name, tags
+        self.passages = [passage for alignment in alignments for passage in _passages(alignment, context)]
+        if tags.kind == "words":
+            # Word labels have no `O`, so a passage with an unlabelled token would teach a wrong label.
+            whole = [passage for passage in self.passages if len(passage.spans) == len(passage.words)]
+            if not whole:
+                raise NerMtlError(f"{name}: every training sentence has a token without a label")
+            if dropped := len(self.passages) - len(whole):
+                log.info("%s: dropped passages that have a token without a label: %d", name, dropped)
+            self.passages = whole
+        self.lengths = np.array([len(passage.words) for passage in self.passages])
+        self._mentions = defaultdict(list)
+        for words, spans in self.passages if tags.kind == "entities" else ():
+            for first, end, label in spans:
+                self._mentions[label].append(words[first:end])
+
+    def _with_swapped_mentions(self, passage: Passage, share: float, rng: random.Random) -> Passage:
+        words: list[str] = []
+        spans, done = [], 0
+        for first, end, label in passage.spans:
+            mention = rng.choice(self._mentions[label]) if rng.random() < share else passage.words[first:end]
+            words += passage.words[done:first] + mention
+            spans.append((len(words) - len(mention), len(words), label))
+            done = end
+        return Passage(words + passage.words[done:], spans)
+
+    def _augmented(self, passage: Passage, options: DataOptions, rng: random.Random) -> Passage:
+        if options.swap_mentions and self._mentions:
+            passage = self._with_swapped_mentions(passage, options.swap_mentions, rng)
+        if (draw := rng.random()) < options.lowercase + options.uppercase:
+            recase = str.lower if draw < options.lowercase else str.upper
+            return Passage(list(map(recase, passage.words)), passage.spans)
+        return passage
+
+    def batch(self, numbers: Sequence[int], options: DataOptions, seed: int) -> TrainingBatch:
+        rng = random.Random(seed)
+        passages = [self._augmented(self.passages[number], options, rng) for number in numbers]
+        lengths = np.array([len(words) for words, _ in passages])
+        tags = np.concatenate([self.tags.encode(spans, len(words)) for words, spans in passages])
+        return TrainingBatch(self.name, [words for words, _ in passages], side_by_side(tags, lengths), lengths)

@@ -1,0 +1,114 @@
+"""One training run, from corpora to a model folder and its scores."""
+
+import logging
+import shutil
+from copy import deepcopy
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from lightning.pytorch import Trainer
+
+from ner_mtl.corpora.corpus import Corpus, Split
+from ner_mtl.corpora.leaks import drop_leaks
+from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.nn.network import Network
+from ner_mtl.scoring.report import Scores
+from ner_mtl.tags import TagSet
+from ner_mtl.training.callbacks import BestEpoch, Throughput
+from ner_mtl.training.data import MultiTaskData
+from ner_mtl.training.export import load_network, save_model
+from ner_mtl.training.folder import RunFolder
+from ner_mtl.training.heldout import score_documents
+from ner_mtl.training.module import MultiTaskModule
+from ner_mtl.training.networks import ensure_head, freeze, new_encoder
+from ner_mtl.training.old_tasks import load_old_tasks
+from ner_mtl.training.options import RunOptions
+from ner_mtl.training.passages import TrainingTask, align_training_set
+
+log = logging.getLogger(__name__)
+
+
+class Run:
+    """Making one reads all that it needs and writes nothing, so a mistake in the options leaves no folder behind."""
+
+    def __init__(self, options: RunOptions, seed: int) -> None:
+        self._started = perf_counter()
+        self.options = options = deepcopy(options)
+        corpora = load_tasks(options.tasks)
+        names = [corpus.name for corpus in corpora]
+        initial = load_network(Path(options.init)) if options.init else None
+        self.old_tasks = list(initial.heads) if initial else []
+        idle = [task for task in self.old_tasks if task not in names]
+        self.idle_corpora = load_old_tasks(Path(options.init), idle, options.old_tasks) if options.init else []
+        idle_held_out = [document for corpus in self.idle_corpora for document in (*corpus.dev, *corpus.test)]
+        self.corpora, self.leaks = drop_leaks(corpora, idle_held_out)
+
+        aligned = {corpus.name: align_training_set(corpus) for corpus in self.corpora}
+        self.network = network = initial or Network(new_encoder(options, aligned), {})
+        for corpus in self.corpora:
+            labels = {label for document in aligned[corpus.name] for _, _, label in document.spans}
+            ensure_head(network, corpus.name, TagSet(corpus.kind, tuple(sorted(labels))))
+        freeze(network, options, names)
+
+        tasks = [TrainingTask(name, network.heads[name].tags, aligned[name], network.encoder.context) for name in names]
+        for task in tasks:
+            log.info("%s: %d training tokens, labels %s", task.name, task.lengths.sum(), " ".join(task.tags.labels))
+        dev = {corpus.name: corpus.dev for corpus in self.corpora}
+        self.data = MultiTaskData(tasks, dev, options.data, seed)
+        self.module = MultiTaskModule(network, dev, options, seed)
+        self.best, self.throughput = BestEpoch(), Throughput()
+
+    def _score(self, network: Network, corpus: Corpus, known: dict[str, Scores]) -> dict[str, Scores]:
+        splits: list[Split] = ["dev", "test"] if self.options.test else ["dev"]
+        return {
+            split: known.get(split) or score_documents(network, corpus.name, corpus.split(split)) for split in splits
+        }
+
+    def _task_scores(self, trainer: Trainer) -> dict[str, dict[str, Any]]:
+        device, corpora = trainer.strategy.root_device, self.corpora + self.idle_corpora
+        scores: dict[str, dict[str, Any]] = {}
+        with trainer.precision_plugin.forward_context():
+            for corpus in corpora:
+                known = {"dev": self.best.dev_scores.get(corpus.name, {})}
+                scores[corpus.name] = self._score(self.network.to(device), corpus, known)
+            if self.options.init:
+                before = load_network(Path(self.options.init)).to(device)
+                for corpus in corpora:
+                    if corpus.name in self.old_tasks:
+                        scores[corpus.name]["before"] = self._score(before, corpus, {})
+        return scores
+
+    def train(self, trainer: Trainer, folder: RunFolder) -> dict[str, Any] | None:
+        """The run's metrics, in the first process; None in the others."""
+        resumed = self.options.resume and folder.checkpoint.exists()
+        trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
+        if not trainer.is_global_zero:
+            return None
+        if folder.model.exists():  # this run's own, from before it was killed
+            shutil.rmtree(folder.model)
+        save_model(self.network.cpu().eval(), folder.model, self.options.target or self.corpora[0].name)
+        metrics = {
+            "tasks": self._task_scores(trainer),
+            "dev_score": self.best.score,
+            "best_epoch": self.best.epoch,
+            "epochs": trainer.current_epoch,
+            "training_tokens": self.throughput.tokens,
+            "training_seconds": self.throughput.seconds,
+            "total_seconds": perf_counter() - self._started,
+            "dropped_documents": [leak._asdict() for leak in self.leaks],
+        }
+        folder.write_metrics(metrics)
+        return metrics
+
+
+def format_metrics(metrics: dict[str, Any]) -> str:
+    lines = []
+    for task, scores in metrics["tasks"].items():
+        figures = []
+        for split in ("dev", "test"):
+            if split in scores:
+                before = f"{scores['before'][split]['score']:.2f} before, " if "before" in scores else ""
+                figures.append(f"{split} {before}{scores[split]['score']:.2f}{' after' if before else ''}")
+        lines.append(f"{task}, {'accuracy' if 'accuracy' in scores['dev'] else 'exact F1'}: {'; '.join(figures)}")
+    return "\n".join(lines)
