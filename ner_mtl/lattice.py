@@ -1,6 +1,6 @@
 """Linear-chain CRF inference on padded batches. The loss, validation and tagging all use it.
 
-Shapes: T steps, B sentences, K tags.
+Shapes: T steps, B sentences, K tags. In forward-backward a further tag, PAST, follows each sentence's end.
 """
 
 from functools import cached_property
@@ -19,13 +19,26 @@ class Chain:
     """A head's transition scores, with illegal moves at minus infinity."""
 
     def __init__(self, tags: TagSet, start: Floats, moves: Floats, end: Floats) -> None:
+        self.tags = tags
         self.start = np.where(tags.legal_starts, start, -np.inf)  # [K]
         self.moves = np.where(tags.legal_moves, moves, -np.inf)  # [K from, K to]
         self.end = end  # [K]
 
     @cached_property
-    def weights(self) -> tuple[Floats, Floats, Floats]:
-        return np.exp(self.start, dtype=float), np.exp(self.moves, dtype=float), np.exp(self.end, dtype=float)
+    def sweeps(self) -> tuple[Floats, Floats]:
+        """Weights of the forward and the backward sweep: to open [2, K + 1, 1], and to step [2, K + 1, K + 1]."""
+        count = len(self.start)
+        opening, moves = np.zeros((2, count + 1, 1)), np.zeros((count + 1, count + 1))
+        opening[0, :count, 0], opening[1, count] = np.exp(self.start, dtype=float), 1
+        moves[:count] = np.exp(np.column_stack([self.moves, self.end]), dtype=float)
+        moves[count, count] = 1
+        return opening, np.stack([moves.T, moves])
+
+    @cached_property
+    def continuations(self) -> tuple[Integers, Floats]:
+        """For each tag, the `I` that would carry its span on [K], and that move's weight [K, 1]: 0 if none does."""
+        weights = self.sweeps[1][1, :-1, :-1] * ~self.tags.legal_starts
+        return weights.argmax(1), weights.max(1, keepdims=True)
 
 
 class Expectations(NamedTuple):
@@ -51,31 +64,63 @@ def best_tags(chain: Chain, emissions: Floats, lengths: Integers) -> NDArray[np.
     return tags
 
 
+class Posterior:
+    """Forward-backward over [T, B, K] scores: both sweeps in one loop, in probabilities rescaled at each step."""
+
+    def __init__(self, chain: Chain, emissions: Floats, lengths: Integers) -> None:
+        self._chain, self._emissions, self._lengths = chain, emissions, lengths
+        steps, size, count = emissions.shape
+        weights = emissions.transpose(0, 2, 1).astype(float, order="C")
+        self._peaks = np.maximum.reduce(weights, 1, keepdims=True)
+        weights -= self._peaks
+        # The floor keeps a legal path alive when an illegal tag has all the weight.
+        np.exp(np.maximum(weights, -300.0, out=weights), out=weights)
+
+        masses = np.zeros((steps + 1, 2, count + 1, size))
+        self._is_past = np.arange(steps + 1)[:, None] >= lengths
+        np.copyto(masses[:-1, 0, :-1], weights, where=~self._is_past[:-1, None])
+        masses[:, 0, -1] = self._is_past
+        masses[:, 1] = masses[::-1, 0]
+
+        opening, moves = chain.sweeps
+        arriving, scales = np.empty((steps + 2, 2, count + 1, size)), np.empty((steps + 1, 2, 1, size))
+        arriving[0], ones = opening, np.ones((1, count + 1))
+        for mass, before, scale, after in zip(masses, arriving, scales, arriving[1:], strict=False):
+            mass *= before
+            mass /= np.matmul(ones, mass, scale)
+            np.matmul(moves, mass, after)
+
+        self._scales = scales[:, 0, 0]
+        # Each is [T, K + 1, B]: paths up to a step, paths from the next step on, and those with the move into it.
+        self._forward, self._following, self._backward = masses[:-1, 0], masses[-2::-1, 1], arriving[-2:0:-1, 1]
+        self.marginals = self._forward * self._backward  # [T, K + 1, B], the probability of each tag
+        self._totals = ones @ self.marginals
+        self.marginals /= self._totals
+
+    def expectations(self) -> Expectations:
+        peaks = self._peaks[:, 0] * ~self._is_past[:-1]
+        pairs = np.tensordot(self._forward / self._totals, self._following, ((0, 2), (0, 2)))
+        return Expectations(
+            np.log(self._scales).sum(0) + peaks.sum(0),
+            np.ascontiguousarray(self.marginals[:, :-1].transpose(0, 2, 1)),
+            (self._chain.sweeps[1][1] * pairs)[:-1, :-1],
+        )
+
+    def stays(self) -> Floats:
+        """[T, K, B]: given a tag, the probability that the next token carries its span on."""
+        inside, weights = self._chain.continuations
+        return self._following[:, inside] * weights / self._backward[:, :-1]
+
+    def best_tags(self) -> NDArray[np.intp]:
+        """As the function `best_tags`, which is needed only for the sentences in doubt."""
+        tags = self.marginals[:, :-1].argmax(1)
+        # If the tokens' doubts sum to under a half, their likeliest tags form a path that outweighs all others.
+        sureness = np.add.reduce(np.maximum.reduce(self.marginals, 1), 0)
+        (unsure,) = (sureness < len(tags) - 0.499).nonzero()
+        if len(unsure):
+            tags[:, unsure] = best_tags(self._chain, self._emissions[:, unsure], self._lengths[unsure])
+        return tags
+
+
 def expectations(chain: Chain, emissions: Floats, lengths: Integers) -> Expectations:
-    """Forward-backward over [T, B, K] scores, in probabilities rescaled at each step."""
-    steps, size, count = emissions.shape
-    start, moves, end = chain.weights
-    rows = np.arange(size)
-    is_token = np.arange(steps)[:, None] < lengths
-    peaks = emissions.max(2, keepdims=True)
-    # The floor keeps a legal path alive when an illegal tag has all the weight.
-    weights = np.exp(np.maximum(emissions - peaks, -300), dtype=float)
-
-    forward, scales = np.empty_like(weights), np.empty((steps, size, 1))
-    ones, arriving = np.ones((count, 1)), start
-    for step in range(steps):
-        mass = arriving * weights[step]
-        np.divide(mass, np.matmul(mass, ones, out=scales[step]), out=forward[step])
-        arriving = forward[step] @ moves
-    closing = forward[lengths - 1, rows] @ end
-
-    weights /= scales
-    backward = np.zeros_like(weights)
-    backward[lengths - 1, rows] = end / closing[:, None]
-    for step in range(steps - 1, 0, -1):
-        weights[step] *= backward[step]
-        backward[step - 1] += weights[step] @ moves.T
-
-    log_partition = ((np.log(scales) + peaks)[..., 0] * is_token).sum(0) + np.log(closing)
-    move_counts = moves * (forward[:-1].reshape(-1, count).T @ weights[1:].reshape(-1, count))
-    return Expectations(log_partition, forward * backward, move_counts)
+    return Posterior(chain, emissions, lengths).expectations()

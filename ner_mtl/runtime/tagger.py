@@ -39,7 +39,7 @@ class Tagger:
             self._context: int = folder.encoder["config"]["context"]
             self._encoder = ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
             self._heads = {
-                name: Head(tags, folder.arrays(WEIGHTS, f"head_list.{number}."))
+                name: Head.of(tags, folder.arrays(WEIGHTS, f"head_list.{number}."))
                 for number, (name, tags) in enumerate(self.tasks.items())
             }
             self._joined_weights: dict[tuple[str, ...], np.ndarray] = {}

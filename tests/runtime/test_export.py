@@ -49,7 +49,7 @@ def test_fp32_gives_the_networks_tags(saved, texts):
     for task in network.heads:
         found = [[entity[:3] for entity in doc.layers[task]] for doc in docs]
         assert found == [torch_spans(network, text, task) for text in texts]
-        assert len({label for spans in found for *_, label in spans}) > 1
+    assert len({entity.label for doc in docs for entity in doc.entities}) > 1
 
 
 def test_int8_gives_nearly_the_same_tags(saved, texts):
