@@ -4,6 +4,7 @@ Shapes: T steps, B sentences, K tags. In forward-backward a further tag, PAST, f
 """
 
 from functools import cached_property
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from ner_mtl.tags import TagSet
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
+
+# Two weights this far from 1, in natural logarithms, still have a product that float64 can hold.
+_LOG_RANGE = 300.0
 
 
 class Chain:
@@ -35,10 +39,16 @@ class Chain:
         return opening, np.stack([moves.T, moves])
 
     @cached_property
+    def reach(self) -> float:
+        """The most that one step's moves can change the logarithm of a sweep's total weight."""
+        scores = np.concatenate([self.start, self.moves.ravel(), self.end])
+        return float(np.abs(scores[np.isfinite(scores)]).max(initial=0) + np.log(len(self.start) + 1))
+
+    @cached_property
     def continuations(self) -> tuple[Integers, Floats]:
-        """For each tag, the `I` that would carry its span on [K], and that move's weight [K, 1]: 0 if none does."""
+        """For each tag, the `I` that would carry its span on, and that move's weight: 0 if none does."""
         weights = self.sweeps[1][1, :-1, :-1] * ~self.tags.legal_starts
-        return weights.argmax(1), weights.max(1, keepdims=True)
+        return weights.argmax(1), weights.max(1)
 
 
 class Expectations(NamedTuple):
@@ -65,7 +75,7 @@ def best_tags(chain: Chain, emissions: Floats, lengths: Integers) -> NDArray[np.
 
 
 class Posterior:
-    """Forward-backward over [T, B, K] scores: both sweeps in one loop, in probabilities rescaled at each step."""
+    """Forward-backward over [T, B, K] scores: both sweeps in one loop, in rescaled probabilities."""
 
     def __init__(self, chain: Chain, emissions: Floats, lengths: Integers) -> None:
         self._chain, self._emissions, self._lengths = chain, emissions, lengths
@@ -73,43 +83,50 @@ class Posterior:
         weights = emissions.transpose(0, 2, 1).astype(float, order="C")
         self._peaks = np.maximum.reduce(weights, 1, keepdims=True)
         weights -= self._peaks
-        # The floor keeps a legal path alive when an illegal tag has all the weight.
-        np.exp(np.maximum(weights, -300.0, out=weights), out=weights)
+        depth = -float(np.minimum.reduce(weights, None))
+        if depth > _LOG_RANGE:  # the floor keeps a legal path alive when an illegal tag has all the weight
+            np.maximum(weights, -_LOG_RANGE, out=weights)
+        safe_steps = max(int(_LOG_RANGE // (depth + chain.reach)), 1) if isfinite(depth) else 1
 
-        masses = np.zeros((steps + 1, 2, count + 1, size))
-        self._is_past = np.arange(steps + 1)[:, None] >= lengths
-        np.copyto(masses[:-1, 0, :-1], weights, where=~self._is_past[:-1, None])
-        masses[:, 0, -1] = self._is_past
+        masses, arriving = np.zeros((steps + 1, 2, count + 1, size)), np.empty((steps + 2, 2, count + 1, size))
+        np.exp(weights, out=masses[:-1, 0, :-1])
+        if size > 1 or lengths[0] < steps:
+            is_past = np.arange(steps)[:, None] >= lengths
+            masses[:-1, 0, :-1] *= ~is_past[:, None]
+            masses[:-1, 0, -1] = is_past
+        masses[-1, 0, -1] = 1
         masses[:, 1] = masses[::-1, 0]
 
-        opening, moves = chain.sweeps
-        arriving, scales = np.empty((steps + 2, 2, count + 1, size)), np.empty((steps + 1, 2, 1, size))
-        arriving[0], ones = opening, np.ones((1, count + 1))
-        for mass, before, scale, after in zip(masses, arriving, scales, arriving[1:], strict=False):
-            mass *= before
-            mass /= np.matmul(ones, mass, scale)
-            np.matmul(moves, mass, after)
+        arriving[0], moves = chain.sweeps
+        self._scales = []
+        for step, mass in enumerate(masses, 1):
+            mass *= arriving[step - 1]
+            if step % safe_steps == 0:
+                self._scales.append(np.add.reduce(mass, 1, keepdims=True))
+                mass /= self._scales[-1]
+            np.matmul(moves, mass, arriving[step])
 
-        self._scales = scales[:, 0, 0]
+        self._remainder = masses[-1, 0, -1]
         # Each is [T, K + 1, B]: paths up to a step, paths from the next step on, and those with the move into it.
         self._forward, self._following, self._backward = masses[:-1, 0], masses[-2::-1, 1], arriving[-2:0:-1, 1]
         self.marginals = self._forward * self._backward  # [T, K + 1, B], the probability of each tag
-        self._totals = ones @ self.marginals
+        self._totals = np.add.reduce(self.marginals, 1, keepdims=True)
         self.marginals /= self._totals
 
     def expectations(self) -> Expectations:
-        peaks = self._peaks[:, 0] * ~self._is_past[:-1]
+        peaks = self._peaks[:, 0] * (np.arange(len(self._peaks))[:, None] < self._lengths)
+        scales = [self._remainder, *(scale[0, 0] for scale in self._scales)]
         pairs = np.tensordot(self._forward / self._totals, self._following, ((0, 2), (0, 2)))
         return Expectations(
-            np.log(self._scales).sum(0) + peaks.sum(0),
+            np.log(scales).sum(0) + peaks.sum(0),
             np.ascontiguousarray(self.marginals[:, :-1].transpose(0, 2, 1)),
             (self._chain.sweeps[1][1] * pairs)[:-1, :-1],
         )
 
-    def stays(self) -> Floats:
-        """[T, K, B]: given a tag, the probability that the next token carries its span on."""
+    def stays(self, steps: Integers, tags: Integers, rows: Integers) -> Floats:
+        """Given a tag at a place, the probability that the next token carries its span on."""
         inside, weights = self._chain.continuations
-        return self._following[:, inside] * weights / self._backward[:, :-1]
+        return self._following[steps, inside[tags], rows] * weights[tags] / self._backward[steps, tags, rows]
 
     def best_tags(self) -> NDArray[np.intp]:
         """As the function `best_tags`, which is needed only for the sentences in doubt."""

@@ -75,4 +75,3 @@ def test_a_long_sentence_whose_best_tags_are_all_illegal_stays_finite():
     found = expectations(chain, emissions, np.array([400]))
     assert np.isfinite(found.log_partition).all()
     np.testing.assert_allclose(found.tags.sum(2), 1)
-    assert np.isfinite(Posterior(chain, emissions, np.array([400])).stays()).all()

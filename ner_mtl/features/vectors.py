@@ -35,6 +35,14 @@ class WordVectors:
     def _row_of(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    @cached_property
+    def _flat_centroids(self) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """All parts' centroids and a zero, and what to add to the codes of an unknown word and of a known one."""
+        assert self.centroids is not None
+        parts, count, part_size = self.centroids.shape
+        offsets = np.stack([np.full(parts, parts * count), np.arange(parts) * count])
+        return np.pad(self.centroids.reshape(-1, part_size), ((0, 1), (0, 0))), offsets
+
     def rows(self, folded_words: Sequence[str]) -> NDArray[np.int64]:
         found = map(self._row_of.get, map(str.lower, folded_words), repeat(0))
         return np.fromiter(found, np.int64, len(folded_words))
@@ -43,11 +51,9 @@ class WordVectors:
         """[words, size]"""
         if self.centroids is None:
             return self.table[rows].astype(np.float32)
-        parts, count, part_size = self.centroids.shape
-        codes = self.table[rows] + np.arange(0, parts * count, count)
-        vectors = self.centroids.reshape(-1, part_size).take(codes, axis=0).reshape(len(rows), self.size)
-        vectors[rows == 0] = 0
-        return vectors
+        centroids, offsets = self._flat_centroids
+        codes = self.table.take(rows, 0) + offsets.take(np.sign(rows), 0)
+        return centroids.take(codes, 0, mode="clip").reshape(len(rows), self.size)
 
 
 def _by_folded_word(words: Sequence[str], table: NDArray, centroids: NDArray[np.float32] | None = None) -> WordVectors:

@@ -15,6 +15,9 @@ class Batch(NamedTuple):
 
 def batches(lengths: NDArray[np.int32], tokens: int) -> Iterator[Batch]:
     """All passages, longest first, in batches of about `tokens` places."""
+    if len(lengths) == 1:
+        yield Batch(np.arange(int(lengths[0]))[:, None], lengths)
+        return
     ends = lengths.cumsum()
     order = np.argsort(-lengths, kind="stable")
     firsts, lengths = (ends - lengths)[order], lengths[order]

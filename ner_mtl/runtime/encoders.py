@@ -15,7 +15,7 @@ Lengths = NDArray[np.int32]
 Scores = NDArray[np.float32]
 
 # Sizes at which a batch's working memory stays in the processor's cache.
-_WORDS_AT_ONCE, _TOKENS_AT_ONCE = 64, 512
+_WORDS_AT_ONCE, _TOKENS_AT_ONCE = 64, 384
 
 
 def graph_name(part: str, precision: str) -> str:
@@ -34,7 +34,7 @@ class BiLstm:
         for first in range(0, len(words), _WORDS_AT_ONCE):
             symbols, vectors = self._features(words[first : first + _WORDS_AT_ONCE])
             encoded += self._words.run(None, {"symbols": symbols, "vectors": vectors})
-        return np.concatenate(encoded)
+        return np.concatenate(encoded) if len(encoded) > 1 else encoded[0]
 
     def scores(self, words: list[str], lengths: Lengths, heads: Scores) -> Scores:
         """[tokens, K] for passages joined end to end, from the heads' weights [encoder size, K]."""

@@ -1,6 +1,6 @@
 """A task's head: from tag scores to spans and their probabilities."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -47,34 +47,39 @@ class Head:
     def spans(self, scores: Floats, lengths: NDArray[np.int32], threshold: float | None) -> Spans:
         """The best tagging, or all spans from a threshold up, of [tokens, K] scores of passages joined end to end."""
         scores = scores + self.bias
-        posteriors = (
-            (places, Posterior(self.chain, scores.take(places, 0, mode="clip"), batch_lengths))
-            for places, batch_lengths in batches(lengths, _SCORES_AT_ONCE // len(self.tags))
-        )
-        if threshold is None:
-            return self._best(posteriors, len(scores))
-        found = [spans for places, posterior in posteriors for spans in self._likely(places, posterior, threshold)]
+        found: list[Spans] = []
+        for places, batch_lengths in batches(lengths, _SCORES_AT_ONCE // len(self.tags)):
+            posterior = Posterior(self.chain, scores.take(places, 0, mode="clip"), batch_lengths)
+            if threshold is None:
+                found.append(self._best(places, batch_lengths, posterior))
+            else:
+                found += self._likely(places, posterior, threshold)
+        if threshold is None and len(lengths) == 1:
+            return found[0]
         columns = [np.concatenate(column) for column in zip(*found, strict=True)]
         order = np.lexsort(columns[2::-1])
         return Spans(*(column[order] for column in columns))
 
-    def _best(self, posteriors: Iterable[tuple[Integers, Posterior]], size: int) -> Spans:
-        tags, chances, stays = np.empty(size + 1, np.intp), np.empty(size + 1), np.empty(size + 1)
-        for places, posterior in posteriors:
-            tags[places] = best = posterior.best_tags()
-            chosen = np.arange(len(places))[:, None], best, np.arange(places.shape[1])
-            chances[places], stays[places] = posterior.marginals[chosen], posterior.stays()[chosen]
-        firsts, ends, labels = self.tags.decode(tags[:-1])
-        if not len(firsts):
-            return Spans(firsts, ends, labels, chances[:0])
-        lasts = ends - 1
-        stays[lasts] = 1 - stays[lasts]
-        products = np.multiply.reduceat(stays, np.array([firsts, ends]).T.ravel())[::2]
-        return Spans(firsts, ends, labels, _rounded(chances[firsts] * products))
+    def _best(self, places: Integers, lengths: Integers, posterior: Posterior) -> Spans:
+        best = posterior.best_tags()
+        is_tagged = best if self.tags.kind == "entities" else np.ones_like(best)
+        if len(lengths) > 1:
+            is_tagged = is_tagged * (np.arange(len(best))[:, None] < lengths)
+        rows, steps = is_tagged.T.nonzero()
+        if not len(rows):
+            return Spans(rows, rows, rows, np.empty(0))
+        # With `O` left out, each span runs up to the next.
+        tags = best[steps, rows]
+        firsts, ends, labels = self.tags.decode(tags)
+        factors, lasts = posterior.stays(steps, tags, rows), ends - 1
+        factors[lasts] = 1 - factors[lasts]
+        scores = posterior.marginals[steps, tags, rows][firsts] * np.multiply.reduceat(factors, firsts)
+        tokens = places[steps, rows]
+        return Spans(tokens[firsts], tokens[lasts] + 1, labels, _rounded(scores))
 
     def _likely(self, places: Integers, posterior: Posterior, threshold: float) -> Iterator[Spans]:
         """Spans grow a token at a time, for as long as they could still reach the threshold."""
-        floor, stays = threshold - 1e-6, posterior.stays()
+        floor = threshold - 1e-6
         openers = self.tags.encode(
             ((n, n + 1, label) for n, label in enumerate(self.tags.labels)), len(self.tags.labels)
         )
@@ -82,7 +87,7 @@ class Head:
         tags = openers[labels]
         firsts, chances = places[steps, rows], posterior.marginals[steps, tags, rows]
         for length in count(1):
-            staying = chances * stays[steps, tags, rows]
+            staying = chances * posterior.stays(steps, tags, rows)
             scores = _rounded(chances - staying)
             kept = scores >= threshold
             yield Spans(firsts[kept], firsts[kept] + length, labels[kept], scores[kept])

@@ -47,12 +47,12 @@ def _layer(graph: Graph, directions: tuple[nn.Module, nn.Module], states: str, p
     if pins:
         opening = np.pad(_PINS, (hidden - pins, 0)) * np.ones((2, 1, 1), np.float32)
         shape = graph("Concat", graph("Shape", "lengths"), [1], axis=0)
-        initial = graph("Expand", opening, shape), graph("Expand", opening * _SATURATED, shape)
+        cells = graph("Expand", opening * _SATURATED, shape)
         (inward8, inward_scales), (recurrent8, recurrent_scales) = (
             quantize_columns(weights.transpose(0, 2, 1)) for weights in (inward, recurrent)
         )
         zeros = np.zeros(inward_scales.shape, np.int8)
-        inputs = states, inward8, recurrent8, biases, "lengths", *initial, ""
+        inputs = states, inward8, recurrent8, biases, "lengths", "", cells, ""
         scales = inward_scales, zeros, recurrent_scales, zeros
         states = graph("DynamicQuantizeLSTM", *inputs, *scales, domain="com.microsoft", **settings)
     else:

@@ -1,5 +1,6 @@
 """`WordEncoder` as an ONNX graph. With int8, a word's state is stored as bytes: 1 to 255 for -1 to 1."""
 
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +12,18 @@ BYTE_SCALE, BYTE_ZERO = np.array(1 / 127, np.float32), np.array(128, np.uint8)
 
 
 def _characters(graph: Graph, cnn: CharCnn, symbols: str, width: int) -> list[str]:
-    """A convolution is one matrix product over its windows, whose rounding does not depend on the batch."""
-    table, outputs = array(cnn.symbol_table()), []
+    """A convolution is a sum of rows from a table of what each symbol adds at each place in the kernel."""
+    embeddings, outputs = array(cnn.symbol_table()), []
     for convolution in cnn.convolutions:
         weights, bias = (array(tensor) for tensor in convolution.parameters())
-        filters, size, kernel = weights.shape
-        margin = kernel // 2
-        windows = np.arange(width + 2 * margin - kernel + 1)[:, None] + np.arange(kernel)
+        margin = weights.shape[2] // 2
         padded = graph("Pad", symbols, [0, margin, 0, margin])
-        inputs = graph("Gather", table, graph("Gather", padded, windows, axis=1))
-        inputs = graph("Reshape", inputs, [0, 0, kernel * size])
-        responses = graph("MatMul", inputs, weights.T.reshape(-1, filters))
+        windows = width + 2 * margin - weights.shape[2] + 1
+        terms = [
+            graph("Gather", table, graph("Slice", padded, [place], [place + windows], [1]))
+            for place, table in enumerate(embeddings @ weights.T)
+        ]
+        responses = reduce(partial(graph, "Add"), terms)
         outputs.append(graph("Relu", graph("Add", graph("ReduceMax", responses, axes=[1], keepdims=0), bias)))
     return outputs
 
