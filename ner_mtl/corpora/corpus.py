@@ -1,6 +1,6 @@
 """A task's documents, split for training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,3 +20,16 @@ class Corpus:
 
     def split(self, split: Split) -> Sequence[Document]:
         return getattr(self, split)
+
+    @property
+    def documents(self) -> list[Document]:
+        return [*self.train, *self.dev, *self.test]
+
+
+def _labels_every_token(document: Document) -> bool:
+    tokens = [token for sentence in document.sentences or () for token in sentence]
+    return bool(tokens) and tokens == [span[:2] for span in document.spans]
+
+
+def kind_of(documents: Iterable[Document]) -> TaskKind:
+    return "words" if all(map(_labels_every_token, documents)) else "entities"

@@ -34,12 +34,13 @@ def _spread_values(name: str, text: str, first_line: int) -> Iterator[tuple[int,
         raise _failure(name, error, first_line) from None
 
 
-def _values(stream: Stream) -> Iterator[tuple[int, Any]]:
+def json_values(stream: Stream) -> Iterator[tuple[int, Any]]:
+    """Each value with its line. JSON Lines are streamed; an array or indented JSON is read whole."""
     is_first = True
     for number, line in stream.lines:
         if not (line := line.strip()):
             continue
-        if is_first and (line[0] == "[" or line == "{"):
+        if is_first and ((line[0] == "[" and not line.startswith('["')) or line == "{"):
             text = line + "\n" + "".join(rest for _, rest in stream.lines)
             yield from _spread_values(stream.name, text.rstrip(), number)
             return
@@ -51,8 +52,7 @@ def _values(stream: Stream) -> Iterator[tuple[int, Any]]:
 
 
 def json_objects(stream: Stream) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line. JSON Lines are streamed; an array or indented JSON is read whole."""
-    for number, value in _values(stream):
+    for number, value in json_values(stream):
         if not isinstance(value, dict):
             raise InputError(stream.name, f"expected a JSON object, found {json.dumps(value)[:40]}", number)
         yield number, value

@@ -41,11 +41,14 @@ def separate_leaks(
     """`drop_leaks`, in silence."""
     held_out = held_out_documents(corpora) + [("other held-out text", document) for document in also_held_out]
     index = RepeatIndex(document.text for _, document in held_out)
+    suspects = {each.text for corpus in corpora for each in corpus.train if index.find(each.text) is not None}
+    # What many of them share with one held-out text is a footer or the like.
+    index.learn_boilerplate(suspects)
     cleaned, leaks = [], []
     for corpus in corpora:
         kept = []
         for document in corpus.train:
-            if (number := index.find(document.text)) is None:
+            if document.text not in suspects or (number := index.find(document.text)) is None:
                 kept.append(document)
             else:
                 place, original = held_out[number]
@@ -60,7 +63,9 @@ def drop_leaks(corpora: Sequence[Corpus], also_held_out: Iterable[Document] = ()
     examples = {(leak.task, leak.held_out): leak for leak in reversed(leaks)}
     for pair, count in Counter((leak.task, leak.held_out) for leak in leaks).items():
         task, document, place, original = examples[pair]
-        log.info("%s: dropped training documents that repeat %s: %d (%s is %s)", task, place, count, document, original)
+        log.info(
+            "%s: dropped from training for repeating %s: %d, such as %s (= %s)", task, place, count, document, original
+        )
     for before, after in zip(corpora, cleaned, strict=True):
         if before.train and not after.train:
             raise NerMtlError(f"{before.name}: every training document repeats dev or test text, so none is left")

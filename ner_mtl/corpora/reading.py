@@ -1,28 +1,29 @@
-"""Bytes to text, with errors that name the file and line."""
+"""Corpus files as text, with errors that name the file and line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ner_mtl.corpora.streams import NOT_UTF8, file_stream
 from ner_mtl.errors import InputError
-
-NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
-
-
-def decode(content: bytes, path: Path | str) -> str:
-    """Line ends stay as they are, since offsets count them."""
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(path, NOT_UTF8, content.count(b"\n", 0, error.start) + 1) from None
 
 
 def read_text(path: Path) -> str:
-    return decode(path.read_bytes(), path)
+    """Line ends stay as they are, since offsets count them."""
+    with located(path, None, NOT_UTF8):
+        return path.read_bytes().decode("utf-8-sig")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    return enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    return ((number, line.rstrip("\r\n")) for number, line in file_stream(path).lines)
+
+
+def companion(path: Path, suffix: str) -> Path:
+    """The file of the same name that `path` cannot be read without."""
+    for other in path.with_suffix(suffix), path.with_suffix(suffix.upper()):
+        if other.is_file():
+            return other
+    raise InputError(path, f"{path.stem}{suffix} must be beside it")
 
 
 @contextmanager

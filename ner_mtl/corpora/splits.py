@@ -1,16 +1,47 @@
-"""A stable split by document, for corpora that lack one."""
+"""A stable split by document, for whatever a corpus lacks."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
+from itertools import chain
 
+from ner_mtl.corpora.corpus import Corpus, Split, kind_of
 from ner_mtl.corpora.repeats import text_key
 from ner_mtl.document import Document
+from ner_mtl.errors import NerMtlError
+
+log = logging.getLogger(__name__)
+
+# The documents of each file, by the split that it is in, or None.
+Parts = dict[Split | None, list[list[Document]]]
+# With this many files, each is kept whole: its sentences are likely to be one text.
+_ENOUGH_FILES = 10
 
 
-def set_aside(documents: Sequence[Document], salt: str) -> tuple[list[Document], list[Document]]:
-    """The rest, and a tenth of the distinct texts. Only the texts decide, not their order, names or labels."""
-    keys = [text_key(document.text) for document in documents]
-    ranked = sorted(set(keys), key=lambda key: hashlib.sha256((salt + key).encode(errors="replace")).digest())
-    chosen = set(ranked[: max(1, round(len(ranked) / 10))])
-    rest = [document for document, key in zip(documents, keys, strict=True) if key not in chosen]
-    return rest, [document for document, key in zip(documents, keys, strict=True) if key in chosen]
+def set_aside(groups: Sequence[Sequence[Document]], salt: str) -> tuple[list[list[Document]], list[Document]]:
+    """The rest, and a tenth of the groups with all copies of their texts. Neither order, names nor labels count."""
+    keyed = [[(text_key(document.text), document) for document in group] for group in groups]
+    distinct = {tuple(key for key, _ in group) for group in keyed if any(key for key, _ in group)}
+    ranked = sorted(
+        distinct, key=lambda keys: hashlib.sha256((salt + " ".join(keys)).encode(errors="replace")).digest()
+    )
+    chosen = set(chain.from_iterable(ranked[: max(1, round(len(ranked) / 10))]))
+    rest = [[document for key, document in group if key not in chosen] for group in keyed]
+    return list(filter(None, rest)), [document for group in keyed for key, document in group if key in chosen]
+
+
+def complete_splits(name: str, parts: Parts) -> Corpus:
+    """Files of no split train. A missing test or dev set is taken from the training documents."""
+    files = parts.get("train", []) + parts.get(None, [])
+    held_out = {split: list(chain.from_iterable(parts.get(split, []))) for split in ("test", "dev")}
+    if not files:
+        log.info("%s: there are no training files, so the dev files train", name)
+        files, held_out["dev"] = parts.get("dev", []), []
+    groups = files if len(files) >= _ENOUGH_FILES else [[document] for document in chain.from_iterable(files)]
+    for split, documents in held_out.items():
+        if not documents:
+            groups, held_out[split] = set_aside(groups, split)
+    train = list(chain.from_iterable(groups))
+    if not any(document.text.strip() for document in train) or not all(held_out.values()):
+        raise NerMtlError(f"{name}: too few different documents to give train, dev and test one each")
+    return Corpus(name, kind_of(chain(train, *held_out.values())), train, held_out["dev"], held_out["test"])

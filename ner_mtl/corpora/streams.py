@@ -6,6 +6,7 @@ import io
 import logging
 import lzma
 import sys
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -13,18 +14,18 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from ner_mtl.corpora.reading import NOT_UTF8
 from ner_mtl.errors import InputError
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
+NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
 Lines = Iterator[tuple[int, str]]
 OnBytes = Callable[[int], object]
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password or an unknown compression method.
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 class Stream(NamedTuple):
@@ -103,7 +104,7 @@ def _readable(container: Path, names: Sequence[str], suffixes: Collection[str]) 
 
 def list_files(paths: Iterable[Path | str], suffixes: Collection[str]) -> list[Path]:
     """The files named, and those in the folders named that have one of `suffixes` or are zip archives."""
-    files = []
+    files: list[Path] = []
     for path in map(Path, paths):
         if path.is_dir():
             files += map(Path, _readable(path, list(map(str, visible_files(path))), [*suffixes, ".zip"]))

@@ -1,9 +1,14 @@
 """What the formats with a token a row share."""
 
+import re
 from collections.abc import Iterable
+from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 from ner_mtl.document import Document, Offsets, Span, TaskKind
+
+NEW_DOCUMENT = re.compile(r"# ?newdoc")
 
 # BIOES also goes by BILOU and BMES.
 _OPENS, _CLOSES = "BSU", "ELSU"
@@ -19,6 +24,13 @@ class Row(NamedTuple):
     tag: str
     # What follows the word, where the format says.
     space: str | None = None
+
+
+class Mark(Enum):
+    """What starts between two rows."""
+
+    SENTENCE = "sentence"
+    DOCUMENT = "document"
 
 
 def is_entity_tag(tag: str) -> bool:
@@ -61,3 +73,21 @@ def build_document(name: str, sentences: Iterable[list[Row]], kind: TaskKind) ->
         else:
             spans += _entities(tokens, (row.tag for row in rows))
     return Document(name, "".join(pieces)[:-1], spans, sentences=all_tokens)
+
+
+def build_documents(path: Path, items: Iterable[Row | Mark], kind: TaskKind) -> list[Document]:
+    """Until the first document mark, if any, each sentence is a document."""
+    groups: list[list[list[Row]]] = [[[]]]
+    is_marked = False
+    for item in items:
+        if isinstance(item, Row):
+            groups[-1][-1].append(item)
+        elif is_marked and item is Mark.SENTENCE:
+            groups[-1].append([])
+        else:
+            is_marked = item is Mark.DOCUMENT
+            groups.append([[]])
+    return [
+        build_document(f"{path.stem}-{number}", filter(None, sentences), kind)
+        for number, sentences in enumerate(filter(any, groups), 1)
+    ]

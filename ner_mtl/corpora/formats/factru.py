@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ner_mtl.corpora.formats.standoff import make_span
-from ner_mtl.corpora.reading import located, numbered_lines, read_text
+from ner_mtl.corpora.reading import companion, located, numbered_lines, read_text
 from ner_mtl.document import Document, Offsets
 
 _LABELS = {"Person": "PER", "Org": "ORG", "Organization": "ORG", "Location": "LOC", "LocOrg": "LOC"}
@@ -30,8 +30,9 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def _read_objects(path: Path) -> list[tuple[int, str, list[_Part]]]:
     parts, objects = {}, []
-    for number, cells in _rows(path.with_suffix(".spans")):
-        with located(path.with_suffix(".spans"), number, "expected an id, a type, a start and a length"):
+    parts_path = companion(path, ".spans")
+    for number, cells in _rows(parts_path):
+        with located(parts_path, number, "expected an id, a type, a start and a length"):
             part_id, kind, start, length, *_ = cells
             parts[part_id] = _Part(int(start), int(start) + int(length), kind)
     for number, cells in _rows(path):
@@ -78,7 +79,7 @@ def _mention(text: str, label: str, parts: list[_Part], objects: set[Offsets]) -
 
 
 def read_factru(path: Path) -> list[Document]:
-    text = read_text(path.with_suffix(".txt"))
+    text = read_text(companion(path, ".txt"))
     objects = _read_objects(path)
     extents = {_extent(parts) for _, _, parts in objects}
     spans = set()

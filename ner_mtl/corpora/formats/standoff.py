@@ -1,8 +1,30 @@
 """What the formats with character offsets share."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
+from ner_mtl.corpora.reading import located
 from ner_mtl.document import Offsets, Span
+from ner_mtl.errors import InputError
+
+# Other ways in which tools count: the characters that they count otherwise, and as how many.
+_COUNTINGS = (
+    (re.compile("[\U00010000-\U0010ffff]"), 2),  # UTF-16 units, in browsers
+    (re.compile("(?<=\r)\n"), 0),  # the text gained its CRLF after labelling
+    (re.compile("(?<!\r)\n"), 2),  # or lost it
+)
+
+
+class Mention(NamedTuple):
+    """A span as a file states it."""
+
+    pieces: Sequence[Offsets]
+    label: str
+    # The file's own copy of the covered text, if it has one.
+    quote: str | None
+    line: int | None
 
 
 def _trimmed(text: str, start: int, end: int) -> Offsets:
@@ -25,3 +47,47 @@ def make_span(text: str, pieces: Iterable[Offsets], label: str) -> Span:
     if not merged:
         raise ValueError(f"a span labelled {label} covers no text")
     return Span(merged[0][0], merged[-1][1], label, tuple(merged) if len(merged) > 1 else ())
+
+
+def covered_text(text: str, pieces: Iterable[Offsets]) -> str:
+    return " ".join(text[start:end] for start, end in pieces)
+
+
+def _bare(quote: str) -> str:
+    # Label Studio writes a line break in a quote as a backslash and an n.
+    return "".join(quote.replace("\\n", "").split())
+
+
+def _first_misquoted(text: str, mentions: Iterable[Mention]) -> Mention | None:
+    for mention in mentions:
+        covered = covered_text(text, mention.pieces)
+        if mention.quote and mention.quote != covered and _bare(mention.quote) != _bare(covered):
+            return mention
+    return None
+
+
+def _recounted(text: str, mentions: Sequence[Mention]) -> Iterator[list[Mention]]:
+    tables = [[0, *range(len(text) + 1)]]  # a byte-order mark was counted
+    for pattern, width in _COUNTINGS:
+        if odd := {match.start() for match in pattern.finditer(text)}:
+            tables.append([place for place in range(len(text) + 1) for _ in range(width if place in odd else 1)])
+    for table in tables:
+        if all(0 <= offset < len(table) for mention in mentions for piece in mention.pieces for offset in piece):
+            yield [
+                each._replace(pieces=[(table[start], table[end]) for start, end in each.pieces]) for each in mentions
+            ]
+
+
+def place_mentions(path: Path | str, text: str, mentions: Sequence[Mention]) -> list[Span]:
+    """A span for each mention. The quotes check the offsets, and tell how they were counted."""
+    if wrong := _first_misquoted(text, mentions):
+        fitting = next((each for each in _recounted(text, mentions) if not _first_misquoted(text, each)), None)
+        if fitting is None:
+            problem = f"the offsets of {wrong.quote!r} point at {covered_text(text, wrong.pieces)[:200]!r}"
+            raise InputError(path, f"{problem}; was the text changed after labelling?", wrong.line)
+        mentions = fitting
+    spans = []
+    for mention in mentions:
+        with located(path, mention.line):
+            spans.append(make_span(text, mention.pieces, mention.label))
+    return spans

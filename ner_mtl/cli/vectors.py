@@ -1,0 +1,67 @@
+"""`ner-mtl vectors`."""
+
+import logging
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ner_mtl.corpora.leaks import held_out_documents
+from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.corpora.repeats import RepeatIndex
+from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 10_000:
+        raise ArgumentTypeError("expected a whole number from 1 to 10000")
+    return int(text)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="text, JSON Lines or CSV, compressed or not; a folder; - for stdin")
+    add("--output", required=True, type=Path, help="a new file in word2vec's text format, or binary if named .bin")
+    add("--format", choices=RECORD_FORMATS, help="how to read the files (default: by their names)")
+    add("--field", help=f"the field or column with the text (default: {', '.join(TEXT_FIELDS)})")
+    add("--exclude-tasks", metavar="TASKS", help="leave out texts that repeat these tasks' dev or test text")
+    add("--size", type=_count, default=100, help="dimensions (default: %(default)s)")
+    add("--window", type=_count, default=5, help="context words on each side (default: %(default)s)")
+    add("--min-count", type=_count, default=5, help="rarer words get no vector (default: %(default)s)")
+    add("--epochs", type=_count, default=5, help="passes over the text (default: %(default)s)")
+    add("--skip-gram", action="store_true", help="skip-gram in place of CBOW; slower")
+    add("--threads", type=_count, default=min(8, os.cpu_count() or 1), help="1 repeats exactly (default: %(default)s)")
+    add("--seed", type=int, default=0, help="(default: %(default)s)")
+
+
+def _texts(reader: RecordReader, held_out: RepeatIndex | None) -> Iterator[str]:
+    excluded = 0
+    with tqdm(desc="tokenising", total=reader.total_bytes, unit="B", unit_scale=True, disable=None) as bar:
+        for record in reader.read(bar.update):
+            if held_out and held_out.find(record.text) is not None:
+                excluded += 1
+            else:
+                yield record.text
+    if held_out:
+        log.info("left out texts that repeat dev or test text: %d", excluded)
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.output.exists():
+        raise InputError(arguments.output, "already exists; remove it or choose another name")
+    reader = RecordReader(arguments.files, arguments.format, arguments.field)
+
+    from ner_mtl.features.word2vec import Word2VecSettings, train_word2vec
+
+    held_out = None
+    if arguments.exclude_tasks:
+        documents = held_out_documents(load_tasks(arguments.exclude_tasks))
+        held_out = RepeatIndex(document.text for _, document in documents)
+    settings = Word2VecSettings(*(getattr(arguments, field.name) for field in fields(Word2VecSettings)))
+    train_word2vec(_texts(reader, held_out), arguments.output, settings)

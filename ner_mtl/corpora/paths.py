@@ -1,0 +1,108 @@
+"""A corpus from a file, folder or archive in any known format, with the splits that its names give."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+
+from tqdm import tqdm
+
+from ner_mtl.corpora.archives import is_archive, unpack
+from ner_mtl.corpora.corpus import Split, kind_of
+from ner_mtl.corpora.formats import detect
+from ner_mtl.corpora.splits import Parts
+from ner_mtl.corpora.streams import visible_files
+from ner_mtl.document import Document
+from ner_mtl.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_SPLIT_WORDS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training", "trainset"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "devset", "val", "valid", "validation", "testa"), "dev"),
+    **dict.fromkeys(("test", "testing", "testset", "testb"), "test"),
+}
+
+
+def _named_split(names: Iterable[str]) -> Split | None:
+    """From the outermost name that has the word for just one split."""
+    for name in names:
+        splits = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", name.lower()) if word in _SPLIT_WORDS}
+        if len(splits) == 1:
+            return splits.pop()
+    return None
+
+
+def _data_files(folder: Path, shown: Path) -> list[Path]:
+    files = [file for file in visible_files(folder) if not detect.annotation_file(file) and not detect.is_note(file)]
+    is_standoff = any(map(detect.standoff_reader, files))
+    data: list[Path] = []
+    skipped: list[Path] = []
+    for file in files:
+        is_unlabelled_text = is_standoff and file.suffix.lower() == ".txt"
+        is_data = detect.standoff_reader(file) or is_archive(file) or detect.has_data_name(file)
+        (data if is_data and not is_unlabelled_text else skipped).append(file)
+    if not data:
+        raise InputError(shown, "holds no corpus files in a known format")
+    if skipped:
+        example = skipped[0].relative_to(folder)
+        log.warning(
+            "%s: skipped files with no labels or of unknown kinds: %d, such as %s", shown, len(skipped), example
+        )
+    return data
+
+
+def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
+    """The documents of each file, by the part of its path that may name a split."""
+    if not path.exists():
+        raise InputError(path, "no such file or folder")
+    if path.is_dir():
+        return _read_folder(path, path)
+    if is_archive(path):
+        with TemporaryDirectory() as scratch:
+            unpack(path, Path(scratch))
+            try:
+                return _read_folder(Path(scratch), path)
+            except InputError as error:
+                raise InputError(str(error.path).replace(scratch, str(path)), error.problem, error.line) from None
+    path = detect.annotation_file(path) or path
+    # A file that is one document is named for its subject, which may be a test.
+    return [(path.parent if detect.standoff_reader(path) else path, detect.find_reader(path)(path))]
+
+
+def _read_folder(folder: Path, shown: Path) -> list[tuple[PurePath, list[Document]]]:
+    files = tqdm(_data_files(folder, shown), f"reading {shown.name}", unit="file", disable=None, delay=2, leave=False)
+    found = []
+    for file in files:
+        if is_archive(file) and folder != shown:
+            raise InputError(file, "an archive inside an archive; unpack the outer one first")
+        found += [(file / place if is_archive(file) else place, documents) for place, documents in _read_files(file)]
+    return [(place.relative_to(folder), documents) for place, documents in found]
+
+
+def _check_one_kind(path: Path, files: Sequence[tuple[PurePath, list[Document]]]) -> None:
+    # A file of lone one-word entities looks like either kind.
+    places = {kind_of(each): place for place, each in files if any(len(one.text.split()) > 1 for one in each)}
+    if len(places) > 1:
+        problem = f"{places['words']} labels every word, and {places['entities']} labels entities"
+        raise InputError(path, f"{problem}; make them two tasks")
+
+
+def read_parts(path: Path) -> Parts:
+    """Each file's documents, under its split. Names count only if they tell two splits apart."""
+    files = [(place, documents) for place, documents in _read_files(path) if documents]
+    if not files:
+        raise InputError(path, "holds no documents")
+    _check_one_kind(path, files)
+    common = len(PurePath(os.path.commonpath([place for place, _ in files])).parts)
+    parts: Parts = {}
+    for place, documents in files:
+        parts.setdefault(_named_split(place.parts[common:]), []).append(documents)
+    return parts if len(parts) > 1 else {None: [documents for _, documents in files]}
+
+
+def read_documents(path: Path) -> list[Document]:
+    """All documents, whatever their split."""
+    return [document for _, documents in _read_files(path) for document in documents]
