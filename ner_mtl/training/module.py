@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
+from lightning.pytorch.plugins import Precision
+from lightning.pytorch.utilities import GradClipAlgorithmType
 from torch import Tensor
 
 from ner_mtl.document import Document
@@ -43,9 +46,16 @@ class MultiTaskModule(LightningModule):
                 {"params": weights, "pretrained": is_pretrained, "weight_decay": decay * is_matrix}
                 for (is_pretrained, is_matrix), weights in groups.items()
             ],
-            # Lightning cannot clip scaled fp16 gradients for a fused optimiser.
+            # A fused optimiser would unscale fp16 gradients only after they were clipped.
             fused=self.trainer.precision != "16-mixed",
         )
+
+    def configure_gradient_clipping(
+        self, optimizer: torch.optim.Optimizer, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
+    ) -> None:
+        # Lightning's own refuses a fused optimiser in bf16 too, where nothing is scaled.
+        clipping = gradient_clip_val or 0, gradient_clip_algorithm or GradClipAlgorithmType.NORM
+        Precision.clip_gradients(self.trainer.precision_plugin, optimizer, *clipping)
 
     def _set_learning_rates(self, task: str) -> None:
         options = self.options.optimizer
