@@ -9,13 +9,15 @@ _LATIN, _CYRILLIC = "ABCEHKMOPTXaceopxy", "АВСЕНКМОРТХасеорху"
 _TO_CYRILLIC = str.maketrans(_LATIN, _CYRILLIC)
 _TO_LATIN = str.maketrans(_CYRILLIC, _LATIN)
 _HYPHENS = str.maketrans("\u2010\u2011", "--")
+# How pre-tokenised corpora spell quotation marks.
+_TREEBANK_QUOTES = {"``": "«", "''": "»", "&#39;&#39;": "»", "&quot;": '"'}
 
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
 _drop_invisible = regex.compile(INVISIBLE).sub
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
 _drop_surrogates = re.compile("[\ud800-\udfff]").sub
-_is_plain = re.compile("[А-яЁё0-9]*|[!-~«»—–]*").fullmatch
-_is_folded = re.compile("[А-я0-9]*|[!-@«»—–]*").fullmatch
+_is_plain = re.compile("[А-яЁё0-9]*|[A-Za-z0-9]*|[!-~«»—–]").fullmatch
+_is_folded = re.compile("[А-я0-9]*|[!-@«»—–]").fullmatch
 _has_cyrillic = re.compile("[\u0400-\u04ff]").search
 _has_true_cyrillic = re.compile(f"(?![{_CYRILLIC}])[\u0400-\u04ff]").search
 _has_true_latin = re.compile(f"(?![{_LATIN}])[A-Za-z]").search
@@ -31,6 +33,8 @@ def clean(word: str) -> str:
     """The word without invisible characters and stress marks, composed, and in one script if it mixed two."""
     if _is_plain(word):
         return word
+    if word in _TREEBANK_QUOTES:
+        return _TREEBANK_QUOTES[word]
     word = unicodedata.normalize("NFKD", _drop_invisible("", _drop_surrogates("\ufffd", word))).translate(_HYPHENS)
     if _has_cyrillic(word):
         word = _in_one_script(word)
