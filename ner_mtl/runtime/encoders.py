@@ -23,6 +23,9 @@ def graph_name(part: str, precision: str) -> str:
 
 
 class BiLstm:
+    # How much text is taken at once: enough to put passages of like length together.
+    group_characters = 200_000
+
     def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
         self._features = load_word_features(folder)
         self._words = folder.session(graph_name("words", precision), 1)
@@ -47,6 +50,8 @@ class BiLstm:
 
 
 class Transformer:
+    group_characters = 2_000
+
     def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
         self._features = load_subword_features(folder)
         self._encoder = folder.session(graph_name("encoder", precision), threads)

@@ -53,7 +53,8 @@ class ModelFolder:
             hint = f" Did you mean {self.path / 'model'}?" if (self.path / "model" / MANIFEST).exists() else ""
             raise InputError(path, f"not a model folder: it has no {MANIFEST}.{hint}")
         with self.reading():
-            manifest = json.loads(self._inside(MANIFEST).read_text("utf-8-sig"))
+            content = self._inside(MANIFEST).read_bytes()
+            manifest, self.fingerprint = json.loads(content), zlib.crc32(content)
             if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
                 raise InputError(path, f"not a model folder: its {MANIFEST} is another program's")
             if manifest["version"] > VERSION:

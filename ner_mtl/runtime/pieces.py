@@ -1,13 +1,16 @@
 """A caller's text, or its ready-made tokens, as pieces of bounded size that hold whole passages."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from ner_mtl.runtime.streaming import groups
 from ner_mtl.text.sentences import cut_long, passage_ends
 from ner_mtl.text.tokens import Tokens, tokenize
 
-PIECE_CHARACTERS = 50_000
+PIECE_CHARACTERS = 100_000
+_TOKEN_CHARACTERS = 6  # what a ready-made token counts for
 
 
 class Tokenized(NamedTuple):
@@ -27,31 +30,48 @@ class Tokenized(NamedTuple):
         return cls(" ".join(words), Tokens(words, starts[:-1], [start - 1 for start in starts[1:]], ends))
 
 
-class Piece(NamedTuple):
+def text_of(source: str | Tokenized) -> str:
+    if isinstance(source, str):
+        return source
+    if isinstance(source, Tokenized):
+        return source.text
+    raise TypeError(f"a text is a str or a Tokenized, not {type(source).__name__}")
+
+
+@dataclass(slots=True)
+class Piece:
     offset: int  # what the tokens' offsets count from
+    characters: int
     tokens: Tokens
     passage_ends: list[int]  # tokens past the last belong to the next piece
     is_last: bool
 
 
+def _given_pieces(tokens: Tokens, context: int) -> Iterator[Piece]:
+    ends = passage_ends(cut_long(tokens.words, tokens.sentence_ends), context)
+    first = 0
+    for group in groups(pairwise([0, *ends]), lambda pair: _TOKEN_CHARACTERS * (pair[1] - pair[0]), PIECE_CHARACTERS):
+        end, own_ends = group[-1][1], [end - first for _, end in group]
+        own = Tokens(tokens.words[first:end], tokens.starts[first:end], tokens.ends[first:end], own_ends)
+        yield Piece(0, _TOKEN_CHARACTERS * (end - first), own, own_ends, end == ends[-1])
+        first = end
+
+
 def pieces(source: str | Tokenized, context: int) -> Iterator[Piece]:
     """At least one piece. Their passages are those of the text tokenised whole."""
-    if isinstance(source, Tokenized):
-        tokens = source.tokens
-        yield Piece(0, tokens, passage_ends(cut_long(tokens.words, tokens.sentence_ends), context), True)
-        return
     if not isinstance(source, str):
-        raise TypeError(f"a text is a str or a Tokenized, not {type(source).__name__}")
+        yield from _given_pieces(source.tokens, context) if source.tokens.words else pieces("", context)
+        return
     offset, size = 0, PIECE_CHARACTERS
     while True:
         tokens = tokenize(source[offset : offset + size])
         ends = passage_ends(tokens.sentence_ends, context)
         if offset + size >= len(source):
-            yield Piece(offset, tokens, ends, True)
+            yield Piece(offset, len(source) - offset, tokens, ends, True)
             return
         # The cut may have moved the last two ends, so those passages are read again.
         if len(ends) > 2:
-            yield Piece(offset, tokens, ends[:-2], False)
+            yield Piece(offset, size, tokens, ends[:-2], False)
             offset, size = offset + tokens.starts[ends[-3]], PIECE_CHARACTERS
         else:
             size *= 2

@@ -1,7 +1,8 @@
 """What tagging gives."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 
 class Entity(NamedTuple):
@@ -24,3 +25,14 @@ class Doc:
     def entities(self) -> list[Entity]:
         """The results of the first task."""
         return next(iter(self.layers.values()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples cross between processes several times faster than named ones."""
+        return _doc, (self.text, {task: list(map(tuple, found)) for task, found in self.layers.items()})
+
+
+_entity = partial(tuple.__new__, Entity)
+
+
+def _doc(text: str, layers: dict[str, list[tuple]]) -> Doc:
+    return Doc(text, {task: list(map(_entity, found)) for task, found in layers.items()})

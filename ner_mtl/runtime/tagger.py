@@ -1,33 +1,34 @@
 """From texts to entities."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import lru_cache, partial
+from itertools import chain
+from operator import sub
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ner_mtl.errors import NerMtlError
+from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.runtime.encoders import ENCODERS
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
-from ner_mtl.runtime.heads import Head
-from ner_mtl.runtime.pieces import Piece, Tokenized, pieces
+from ner_mtl.runtime.heads import Head, Spans
+from ner_mtl.runtime.pieces import Piece, Tokenized, pieces, text_of
 from ner_mtl.runtime.results import Doc, Entity
+from ner_mtl.runtime.streaming import groups, map_in_workers
 
-# How far `pipe` reads ahead, so as to put passages of like length together.
-_GROUP_CHARACTERS, _GROUP_TEXTS = 200_000, 2048
-# Below this the candidates of a long sentence could number thousands for each token.
+Text = str | Tokenized
+Tasks = str | Sequence[str] | None
+
+# Up to 1 / threshold candidates can cover each token.
 MIN_THRESHOLD = 0.001
 
 
 class Tagger:
-    """Tags texts with one model. Threads may share it. `ner_mtl.load` makes one."""
+    """Tags texts with one model. Threads may share it, and it can be sent to a process. `ner_mtl.load` makes one."""
 
-    def __init__(
-        self,
-        folder: ModelFolder,
-        task: str | Sequence[str] | None = None,
-        threads: int = 1,
-        precision: str | None = None,
-    ) -> None:
+    def __init__(self, folder: ModelFolder, task: Tasks = None, threads: int = 1, precision: str | None = None) -> None:
         if threads < 1:
             raise NerMtlError(f"threads must be 1 or more, not {threads}")
         self.tasks = folder.tasks
@@ -38,42 +39,58 @@ class Tagger:
                 raise NerMtlError(f"this model runs in {' or '.join(precisions)}, not in {precision}")
             self._context: int = folder.encoder["config"]["context"]
             self._encoder = ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
+            self.group_characters = self._encoder.group_characters
             self._heads = {
                 name: Head.of(tags, folder.arrays(WEIGHTS, f"head_list.{number}."))
                 for number, (name, tags) in enumerate(self.tasks.items())
             }
             self._joined_weights: dict[tuple[str, ...], np.ndarray] = {}
-            self._default_tasks = self._checked(folder.default_task if task is None else task)
-            self("Проба.")  # files that do not fit together fail here, as the folder's fault
+            self._default_tasks = self._checked(folder.default_task if task is None else task, None)
+            self("Проба.", list(self.tasks))  # files that do not fit together fail here, as the folder's fault
+        self._recipe = folder.path.resolve(), folder.fingerprint, self._default_tasks, threads, self.precision
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, self._recipe
 
     @property
     def task(self) -> str:
         """The task whose results are `doc.entities`, unless a call names another."""
         return self._default_tasks[0]
 
-    def __call__(
-        self, text: str | Tokenized, task: str | Sequence[str] | None = None, threshold: float | None = None
-    ) -> Doc:
+    def __call__(self, text: Text, task: Tasks = None, threshold: float | None = None) -> Doc:
         """Tag one text. See `pipe`."""
-        (doc,) = self.pipe((text,), task, threshold)
+        tasks = self._checked(task, threshold)
+        doc = Doc(text_of(text), {name: [] for name in tasks})
+        for piece in pieces(text, self._context):
+            self._tag([(doc, piece)], tasks, threshold)
         return doc
 
     def pipe(
-        self, texts: Iterable[str | Tokenized], task: str | Sequence[str] | None = None, threshold: float | None = None
+        self, texts: Iterable[Text], task: Tasks = None, threshold: float | None = None, workers: int = 1
     ) -> Iterator[Doc]:
         """Tag texts lazily and in order. A text's result does not depend on the others.
 
         Args:
             task: A task, or several, which share one pass of the encoder.
             threshold: In place of the best tagging, list every span at least this probable. These may overlap.
+            workers: Processes to tag in. With more than one, a script needs `if __name__ == "__main__":`.
         """
-        if isinstance(texts, str | Tokenized):
+        if isinstance(texts, Text):
             raise TypeError("pipe takes many texts; for one, call the tagger itself")
+        if workers < 1:
+            raise NerMtlError(f"workers must be 1 or more, not {workers}")
+        tasks = self._checked(task, threshold)
+        if workers == 1:
+            return self._pipe(texts, tasks, threshold)
+        work = partial(self._tag_all, tasks=tasks, threshold=threshold)
+        shares = groups(texts, lambda text: len(text_of(text)), self.group_characters)
+        return chain.from_iterable(map_in_workers(work, shares, workers))
+
+    def _checked(self, task: Tasks, threshold: float | None) -> tuple[str, ...]:
         if threshold is not None and not MIN_THRESHOLD <= threshold <= 1:
             raise NerMtlError(f"the threshold must be from {MIN_THRESHOLD} to 1, not {threshold}")
-        return self._pipe(texts, self._default_tasks if task is None else self._checked(task), threshold)
-
-    def _checked(self, task: str | Sequence[str]) -> tuple[str, ...]:
+        if task is None:
+            return self._default_tasks
         names = (task,) if isinstance(task, str) else tuple(dict.fromkeys(task))
         if names not in self._joined_weights:
             for name in names or ("",):
@@ -83,41 +100,59 @@ class Tagger:
             self._joined_weights[names] = np.ascontiguousarray(joined)
         return names
 
-    def _pipe(self, texts: Iterable[str | Tokenized], tasks: tuple[str, ...], threshold: float | None) -> Iterator[Doc]:
-        group: list[tuple[Doc, Piece]] = []
-        characters = 0
-        for text in texts:
-            doc = Doc(text.text if isinstance(text, Tokenized) else text, {name: [] for name in tasks})
-            for piece in pieces(text, self._context):
-                group.append((doc, piece))
-                characters += len(doc.text) - piece.offset if piece.is_last else piece.tokens.ends[-1]
-                if characters >= _GROUP_CHARACTERS or len(group) >= _GROUP_TEXTS:
-                    yield from self._tag(group, tasks, threshold)
-                    group, characters = [], 0
-        yield from self._tag(group, tasks, threshold)
+    def _tag_all(self, texts: list[Text], tasks: tuple[str, ...], threshold: float | None) -> list[Doc]:
+        return list(self.pipe(texts, tasks, threshold))
 
-    def _tag(self, group: list[tuple[Doc, Piece]], tasks: tuple[str, ...], threshold: float | None) -> list[Doc]:
-        """Add the pieces' entities to their documents, and return the documents that are now whole."""
+    def _pipe(self, texts: Iterable[Text], tasks: tuple[str, ...], threshold: float | None) -> Iterator[Doc]:
+        def all_pieces() -> Iterator[tuple[Doc, Piece]]:
+            for text in texts:
+                doc = Doc(text_of(text), {name: [] for name in tasks})
+                for piece in pieces(text, self._context):
+                    yield doc, piece
+
+        for group in groups(all_pieces(), lambda item: item[1].characters, self.group_characters):
+            self._tag(group, tasks, threshold)
+            yield from [doc for doc, piece in group if piece.is_last]
+
+    def _tag(self, group: list[tuple[Doc, Piece]], tasks: tuple[str, ...], threshold: float | None) -> None:
+        """Add the pieces' entities to their documents."""
         words: list[str] = []
-        sizes: list[int] = []
-        bounds = [0]
-        for _, (_, tokens, ends, is_last) in group:
-            words += tokens.words if is_last else tokens.words[: ends[-1]]
-            sizes += [end - first for first, end in pairwise([0, *ends])]
+        ends, bounds = [0], [0]
+        for _, piece in group:
+            ends += map(len(words).__add__, piece.passage_ends)
+            words += piece.tokens.words
+            del words[ends[-1] :]
             bounds.append(len(words))
-        if words:
-            lengths = np.array(sizes, np.int32)
-            scores = self._encoder.scores(words, lengths, self._joined_weights[tasks])
-            for name in tasks:
-                head = self._heads[name]
-                spans = head.spans(scores[:, : len(head.tags)], lengths, threshold)
-                scores = scores[:, len(head.tags) :]
-                number, labels = -1, head.tags.labels
-                for first, end, label, score in zip(*(column.tolist() for column in spans), strict=True):
-                    while first >= bounds[number + 1]:
-                        number += 1
-                        doc, (offset, tokens, _, _) = group[number]
-                    start = offset + tokens.starts[first - bounds[number]]
-                    stop = offset + tokens.ends[end - 1 - bounds[number]]
-                    doc.layers[name].append(Entity(start, stop, labels[label], doc.text[start:stop], score))
-        return [doc for doc, piece in group if piece.is_last]
+        if not words:
+            return
+        lengths = np.fromiter(map(sub, ends[1:], ends), np.int32, len(ends) - 1)
+        scores, column = self._encoder.scores(words, lengths, self._joined_weights[tasks]), 0
+        for name in tasks:
+            head = self._heads[name]
+            spans = head.spans(scores[:, column : column + len(head.bias)], lengths, threshold)
+            _add_entities(group, bounds, name, head.tags.labels, spans)
+            column += len(head.bias)
+
+
+def _add_entities(
+    group: list[tuple[Doc, Piece]], bounds: list[int], task: str, labels: Sequence[str], spans: Spans
+) -> None:
+    """`bounds` are the numbers of each piece's first token, and of the token after the last piece."""
+    number = limit = 0
+    for first, end, label, score in zip(*map(np.ndarray.tolist, spans), strict=True):
+        if first >= limit:
+            number = bisect_right(bounds, first, number) - 1
+            doc, piece = group[number]
+            base, limit, found = bounds[number], bounds[number + 1], doc.layers[task]
+            offset, starts, ends = piece.offset, piece.tokens.starts, piece.tokens.ends
+        start, stop = offset + starts[first - base], offset + ends[end - 1 - base]
+        found.append(Entity(start, stop, labels[label], doc.text[start:stop], score))
+
+
+@lru_cache(maxsize=1)
+def _reopen(path: Path, fingerprint: int, tasks: tuple[str, ...], threads: int, precision: str) -> Tagger:
+    """A worker is sent the tagger with each group of texts, and loads it once."""
+    folder = ModelFolder(path)
+    if folder.fingerprint != fingerprint:
+        raise InputError(path, "the model has changed since the tagger was made")
+    return Tagger(folder, tasks, threads, precision)

@@ -87,7 +87,7 @@ def _build(config: TransformerConfig, features: SubwordFeatures, settings: dict[
 def save_transformer(encoder: TransformerEncoder, folder: Path) -> dict[str, Any]:
     settings = json.loads(encoder.transformer.config.to_json_string(use_diff=False))  # type: ignore[union-attr,operator]
     settings.pop("_name_or_path", None)
-    (folder / _CONFIG).write_text(json.dumps(settings, indent=1) + "\n", encoding="utf-8")
+    (folder / _CONFIG).write_text(json.dumps(settings), encoding="utf-8")
     # A twin is traced, so that the caller's network keeps its device and mode. Its random weights are not saved.
     with torch.random.fork_rng([]):
         model = _trace(_build(encoder.config, encoder.features, settings))

@@ -1,0 +1,169 @@
+"""Time tagging beside Slovnet, from raw text to entities, and print a Markdown table. Linux only.
+
+Each figure comes from a new process on one thread, so the tagger has seen none of the text. Tokens are counted by our
+tokeniser for both. Bulk figures of the command include its start, reading and writing; the others leave out loading.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from itertools import combinations, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ner_mtl.corpora.records import RecordReader
+from ner_mtl.text.tokens import tokenize
+
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+ENVIRONMENT["OMP_NUM_THREADS"] = "1"
+
+OURS = "import sys, ner_mtl; tagger = ner_mtl.load(sys.argv[1]); pipe = tagger.pipe"
+SLOVNET = (
+    "import sys, natasha; tagger = natasha.NewsNERTagger(natasha.NewsEmbedding()); "
+    "tagger.batch_size = tagger.infer.encoder.batch_size = 1; pipe = tagger.map"
+)
+FIRST = "tagger('Иван Грозный ввёл опричнину.')"
+LINES = "open(sys.argv[2], encoding='utf-8')"
+BULK = f"for _ in pipe(line.rstrip() for line in {LINES}): pass"
+WHOLE = f"tagger({LINES}.read())"
+CALLS = f"for line in {LINES}: tagger(line.rstrip())"
+WORKERS = f"for _ in pipe((line.rstrip() for line in {LINES}), workers=2): pass"
+
+
+class Sample:
+    """Texts in a file, one a line."""
+
+    def __init__(self, path, texts, most_tokens=sys.maxsize):
+        self.path, self.tokens, self.count = path, 0, 0
+        with path.open("w", encoding="utf-8") as file:
+            for text in texts:
+                print(text, file=file)
+                self.tokens, self.count = self.tokens + len(tokenize(text).words), self.count + 1
+                if self.tokens >= most_tokens:
+                    break
+
+
+def sentences(texts, lengths):
+    for text in texts:
+        tokens = tokenize(text)
+        for first, end in pairwise([0, *tokens.sentence_ends]):
+            if end - first in lengths:
+                yield text[tokens.starts[first] : tokens.ends[end - 1]]
+
+
+def write_stream(path, texts, size):
+    """The texts over and over, with another pair of letters swapped each time, so that new words keep coming."""
+    with path.open("wb") as file:
+        for a, b in combinations("ртнслвкмдп", 2):
+            for text in texts:
+                file.write(text.replace(a, "\0").replace(b, a).replace("\0", b).encode() + b"\n")
+                if file.tell() >= size:
+                    return
+
+
+def watch(command):
+    """Run a command. Give its seconds, and its peak memory in MB when half done and at the end."""
+    started, peaks = time.perf_counter(), [0.0]
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+            peaks += [int(line.split()[1]) * 1024 / 1e6 for line in status if line.startswith("VmHWM")]
+            time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - started, peaks[len(peaks) // 2], peaks[-1]
+
+
+class Bench:
+    def __init__(self, model):
+        self.model = model
+
+    def python(self, setup, job, path=""):
+        return [sys.executable, "-c", f"{setup}\n{job}", self.model, path]
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "ner_mtl", "tag", "--model", self.model, *arguments]
+
+    def seconds(self, setup, job, sample):
+        timed = f"import time; started = time.perf_counter()\n{job}\nprint(time.perf_counter() - started)"
+        return float(subprocess.check_output(self.python(setup, timed, sample.path), env=ENVIRONMENT))
+
+    def dialogue_seconds(self, sample):
+        """Each line goes to the command only when the one before has been answered."""
+        with subprocess.Popen(self.command(), 0, env=ENVIRONMENT, stdin=-1, stdout=-1) as process:
+            answers = open(process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115, PTH123
+            process.stdin.write(b"\n")
+            answers.readline()
+            started = time.perf_counter()
+            for line in sample.path.read_bytes().splitlines(keepends=True):
+                process.stdin.write(line)
+                answers.readline()
+            return time.perf_counter() - started
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def speed_rows(bench, folder, texts, scale):
+    def rates(name, slovnet, *ours):
+        row(name, "10x", f"{slovnet:,.0f}", *(f"{rate:,.0f} ({rate / slovnet:.1f}x)" for rate in ours))
+
+    for kind, source in ("News", lambda: texts), ("One-line messages", lambda: sentences(texts, range(3, 26))):
+        few = Sample(folder / "few.txt", source(), 100_000 * scale)
+        many = Sample(folder / "many.txt", source(), 3_000_000 * scale)
+        slovnet = few.tokens / bench.seconds(SLOVNET, BULK, few)
+        name = f"{kind} in bulk, {many.tokens:,} tokens, tokens/s"
+        api, command = bench.seconds(OURS, BULK, many), watch(bench.command(many.path))[0]
+        rates(name, slovnet, many.tokens / api, many.tokens / command)
+        if kind == "News":
+            api, command = bench.seconds(OURS, BULK, few), watch(bench.command(few.path))[0]
+            rates(f"Only the first {few.tokens:,}, tokens/s", slovnet, few.tokens / api, few.tokens / command)
+            api, (command, _, peak) = bench.seconds(OURS, WHOLE, many), watch(bench.command("--from=whole", many.path))
+            name = f"All as one document of {many.path.stat().st_size / 1e6:.0f} MB (peak {peak:.0f} MB), tokens/s"
+            rates(name, slovnet, many.tokens / api, many.tokens / command)
+
+    short = Sample(folder / "short.txt", sentences(texts, range(8, 15)), 40_000 * scale)
+    slovnet = bench.seconds(SLOVNET, CALLS, short)
+    ours = bench.seconds(OURS, CALLS, short), bench.dialogue_seconds(short)
+    cells = (f"{seconds / short.count * 1000:.3f} ({slovnet / seconds:.1f}x)" for seconds in ours)
+    row("One sentence of 8 to 14 tokens a call, ms", "3x", f"{slovnet / short.count * 1000:.3f}", *cells)
+
+    one = Sample(folder / "one.txt", ["Иван Грозный ввёл опричнину."])
+    starts = bench.python(SLOVNET, FIRST), bench.python(OURS, FIRST), bench.command(one.path)
+    cells = (f"{min(watch(command)[0] for _ in range(3)):.2f}" for command in starts)
+    row("Start to first result and exit, best of 3, s", "no slower", *cells)
+
+
+def stream_rows(bench, folder, texts, scale):
+    write_stream(stream := folder / "stream.txt", texts, 100e6 * scale)
+    one = [watch(bench.python(OURS, BULK, stream)), watch(bench.command(stream))]
+    cells = (f"{half:.0f}, {peak:.0f}" for _, half, peak in one)
+    row(f"Peak memory streaming {100 * scale:.0f} MB, half way and at the end, MB", "300, flat", "", *cells)
+    two = [watch(bench.python(OURS, WORKERS, stream)), watch(bench.command("--workers=2", stream))]
+    row(
+        "Two workers against one, same file",
+        "1.8x",
+        "",
+        *(f"{a[0] / b[0]:.2f}x" for a, b in zip(one, two, strict=True)),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", help="news, in any form that `ner-mtl tag` reads")
+    parser.add_argument("--model", required=True, metavar="DIR")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the text: a check, not a figure to quote")
+    arguments = parser.parse_args()
+    texts = list(dict.fromkeys(" ".join(record.text.split()) for record in RecordReader(arguments.files).read()))
+    row("", "Target", "Slovnet", "Python API", "Command")
+    row(*["---"] * 5)
+    with TemporaryDirectory() as folder:
+        for rows in speed_rows, stream_rows:
+            rows(Bench(arguments.model), Path(folder), list(filter(None, texts)), 0.1 if arguments.quick else 1)
+
+
+if __name__ == "__main__":
+    main()

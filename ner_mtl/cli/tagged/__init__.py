@@ -1,0 +1,1 @@
+"""The forms in which `ner-mtl tag` writes its results."""

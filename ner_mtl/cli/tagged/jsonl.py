@@ -1,0 +1,59 @@
+"""One JSON object a document, written in parts so that a huge document is never copied whole."""
+
+import json
+from collections.abc import Iterator, Mapping
+from json.encoder import encode_basestring
+from typing import Any
+
+from ner_mtl.runtime.results import Doc, Entity
+
+_CHARACTERS_AT_ONCE, _ENTITIES_AT_ONCE = 1 << 18, 1 << 12
+_OWN_KEYS = frozenset({"text", "entities", "layers"})
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """An input field whose name the output needs is kept as `input_NAME`."""
+    merged = dict(own)
+    for name, value in fields.items():
+        if name in own or name in _OWN_KEYS:
+            while name in fields or name in merged:
+                name = f"input_{name}"
+        merged[name] = value
+    return merged
+
+
+def _entities(entities: list[Entity]) -> str:
+    return ", ".join(
+        [
+            f'{{"start": {start}, "end": {end}, "label": {encode_basestring(label)}, '
+            f'"text": {encode_basestring(text)}, "score": {score}}}'
+            for start, end, label, text, score in entities
+        ]
+    )
+
+
+def _entity_list(entities: list[Entity]) -> Iterator[str]:
+    yield "[" + _entities(entities[:_ENTITIES_AT_ONCE])
+    for first in range(_ENTITIES_AT_ONCE, len(entities), _ENTITIES_AT_ONCE):
+        yield ", " + _entities(entities[first : first + _ENTITIES_AT_ONCE])
+    yield "]"
+
+
+def json_line(fields: Mapping[str, Any], doc: Doc) -> Iterator[str]:
+    yield _encode(fields)[:-1] + ', "text": "' if fields else '{"text": "'
+    for first in range(0, len(doc.text), _CHARACTERS_AT_ONCE):
+        yield encode_basestring(doc.text[first : first + _CHARACTERS_AT_ONCE])[1:-1]
+    yield '", "entities": '
+    yield from _entity_list(doc.entities)
+    if len(doc.layers) > 1:
+        for number, (task, entities) in enumerate(list(doc.layers.items())[1:]):
+            yield (", " if number else ', "layers": {') + encode_basestring(task) + ": "
+            yield from _entity_list(entities)
+        yield "}"
+    yield "}\n"
+
+
+def escape_line_breaks(part: str) -> str:
+    """JSON allows these three as they are, but readers such as Python's `splitlines` break at them."""
+    return part.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")

@@ -1,0 +1,83 @@
+"""From the reader, through the workers, to the output."""
+
+import select
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from ner_mtl.cli.tagged.job import Job
+from ner_mtl.cli.tagged.marked import PAGE_OPENING
+from ner_mtl.corpora.records import Record, RecordReader
+from ner_mtl.corpora.streams import STANDARD_INPUT
+from ner_mtl.files import atomic_path
+from ner_mtl.runtime.streaming import groups, map_in_workers
+
+Result = TypeVar("Result")
+Work = Callable[[list[Record]], Iterable[Result]]
+
+
+def _input_is_idle() -> bool:
+    """Lines that come one by one, from a keyboard or a live pipe, are answered at once."""
+    try:
+        return not select.select([sys.stdin], [], [], 0)[0]
+    except (OSError, ValueError):  # Windows selects on sockets only
+        return sys.stdin.isatty()
+
+
+def _characters(record: Record) -> int:
+    return len(record.text) + (len(repr(record.fields)) if record.fields else 0)
+
+
+def _listed(work: Work[Result], records: list[Record]) -> list[Result]:
+    return list(work(records))
+
+
+def _with_progress(reader: RecordReader) -> Iterator[Record]:
+    from tqdm import tqdm
+
+    if reader.total_bytes is None:
+        yield from tqdm(reader.read(), unit=" texts", delay=1, leave=False)
+    else:
+        with tqdm(total=reader.total_bytes, unit="B", unit_scale=True, delay=1, leave=False) as bar:
+            yield from reader.read(bar.update)
+
+
+def _results(work: Work[Result], shares: Iterable[list[Record]], workers: int) -> Iterator[Result]:
+    results = map(work, shares) if workers == 1 else map_in_workers(partial(_listed, work), shares, workers)
+    return chain.from_iterable(results)
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[BinaryIO]:
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():  # a device or a named pipe
+        with output.open("wb") as file:
+            yield file
+    else:
+        with atomic_path(output.resolve()) as draft, draft.open("wb") as file:
+            yield file
+
+
+def write_results(job: Job, reader: RecordReader, output: Path | None, workers: int) -> None:
+    shows_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    records = _with_progress(reader) if shows_progress else reader.read()
+    is_idle = _input_is_idle if workers == 1 and Path(STANDARD_INPUT) in reader.files else bool
+    shares = groups(records, _characters, job.tagger.group_characters, is_idle)
+    if job.form == "brat":
+        from ner_mtl.corpora.formats.brat import write_brat
+
+        assert output is not None
+        with atomic_path(output.resolve()) as draft:
+            write_brat(_results(job.documents, shares, workers), draft)
+        return
+    with _opened(output) as out:
+        if job.form == "html":
+            out.write(PAGE_OPENING.encode())
+        for block in _results(job.blocks, shares, workers):
+            out.write(block)
+            out.flush()

@@ -1,0 +1,57 @@
+"""Working through a stream in groups of bounded size, in this process or in several."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CHARACTERS_PER_ITEM = 40  # so that a group of empty texts ends too
+
+
+def groups(
+    items: Iterable[Item], characters: Callable[[Item], int], limit: int, is_idle: Callable[[], bool] = bool
+) -> Iterator[list[Item]]:
+    """A group ends when it is full or the source is idle. If the source fails, what it gave before comes first."""
+    group, size = [], 0
+    try:
+        for item in items:
+            group.append(item)
+            size += characters(item) + _CHARACTERS_PER_ITEM
+            if size >= limit or is_idle():
+                yield group
+                group, size = [], 0
+    except Exception:
+        if group:
+            yield group
+        raise
+    if group:
+        yield group
+
+
+def map_in_workers(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """Like `map`, in order, with a few items for each process under way."""
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked copy of a process that has threads can hang. Ctrl-C is left to the parent.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pending: deque[Future[Result]] = deque()
+
+    def submitted() -> Iterator[Future[Result]]:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 3 * workers:
+                    yield pending.popleft()
+        except Exception:
+            yield from pending
+            raise
+        yield from pending
+
+    try:
+        yield from map(Future.result, submitted())
+    finally:
+        pool.shutdown(cancel_futures=True)
