@@ -42,7 +42,7 @@ def digest_of(folder: Path, patterns: Iterable[str]) -> str:
 
 def _fetch(url: str, target: Path) -> None:
     with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        size = response.length
+        size = int(length) if (length := response.headers.get("Content-Length", "")).isdecimal() else None
         with tqdm(desc=target.name[-30:], total=size, unit="B", unit_scale=True, disable=None) as bar:
             while block := response.read(1 << 16):
                 bar.update(file.write(block))

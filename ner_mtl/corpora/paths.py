@@ -90,12 +90,20 @@ def _check_one_kind(path: Path, files: Sequence[tuple[PurePath, list[Document]]]
         raise InputError(path, f"{problem}; make them two tasks")
 
 
+def _checked_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
+    files = _read_files(path)
+    empty = [place for place, documents in files if not documents]
+    if len(empty) == len(files):
+        raise InputError(path, "holds no documents")
+    if empty:
+        log.warning("%s: files with no documents: %d, such as %s", path, len(empty), empty[0])
+    _check_one_kind(path, files)
+    return [(place, documents) for place, documents in files if documents]
+
+
 def read_parts(path: Path) -> Parts:
     """Each file's documents, under its split. Names count only if they tell two splits apart."""
-    files = [(place, documents) for place, documents in _read_files(path) if documents]
-    if not files:
-        raise InputError(path, "holds no documents")
-    _check_one_kind(path, files)
+    files = _checked_files(path)
     common = len(PurePath(os.path.commonpath([place for place, _ in files])).parts)
     parts: Parts = {}
     for place, documents in files:
@@ -105,4 +113,4 @@ def read_parts(path: Path) -> Parts:
 
 def read_documents(path: Path) -> list[Document]:
     """All documents, whatever their split."""
-    return [document for _, documents in _read_files(path) for document in documents]
+    return [document for _, documents in _checked_files(path) for document in documents]

@@ -26,12 +26,14 @@ def find_name(names: Sequence[str], wanted: Sequence[str]) -> int | None:
 
 
 def _find_header(stream: Stream, wanted: Sequence[str]) -> tuple[list[str], str, int]:
+    """The cells, the separator and the wanted column. A space after the separator says that all rows have one."""
     seen = []
     for number, line in islice(stream.lines, _LINES_BEFORE_HEADER):
         readings = [(next(csv.reader([line], delimiter=mark, skipinitialspace=True)), mark) for mark in _SEPARATORS]
         for cells, separator in sorted(readings, key=lambda reading: -len(reading[0])):
             if (column := find_name(cells, wanted)) is not None:
-                return cells, separator if len(cells) > 1 else _NO_SEPARATOR, column
+                padding = " " * (line.count(f"{separator} ") == len(cells) - 1)
+                return cells, separator + padding if len(cells) > 1 else _NO_SEPARATOR, column
         if line.strip():
             seen.append((number, line.strip()[:80]))
     if not seen:
@@ -41,11 +43,12 @@ def _find_header(stream: Stream, wanted: Sequence[str]) -> tuple[list[str], str,
 
 
 def _rows(name: str, lines: Lines, separator: str) -> Iterator[tuple[int, list[str]]]:
+    separator, is_padded = separator[0], len(separator) > 1
     following = (line for _, line in lines)
     for number, line in lines:
         cells = line.rstrip("\r\n").split(separator)
-        if '"' in line:
-            reader = csv.reader(chain([line], following), delimiter=separator, strict=True)
+        if is_padded or '"' in line:
+            reader = csv.reader(chain([line], following), delimiter=separator, skipinitialspace=is_padded, strict=True)
             try:
                 cells = next(reader)
             except csv.Error as error:

@@ -6,8 +6,6 @@ import re
 import shlex
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.corpora.download import digest_of, download, matching_files
 from ner_mtl.corpora.named import CORPORA, SAMPLES
@@ -15,6 +13,7 @@ from ner_mtl.corpora.paths import read_parts
 from ner_mtl.corpora.sample import SAMPLE_FOLDER
 from ner_mtl.corpora.splits import Parts, complete_splits
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.files import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ def parse_tasks(spec: str) -> dict[str, Path | None]:
 
 def _places(name: str) -> list[Path]:
     """Where a named corpus is looked for. The last is the cache, which takes downloads."""
-    roots = os.environ.get("NER_MTL_DATA"), os.environ.get("NER_MTL_CACHE") or user_cache_path("ner_mtl", False)
+    roots = os.environ.get("NER_MTL_DATA"), cache_folder()
     return [Path(root, name).expanduser() for root in roots if root]
 
 

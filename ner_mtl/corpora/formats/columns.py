@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ner_mtl.document import Document, Offsets, Span, TaskKind
 
 NEW_DOCUMENT = re.compile(r"# ?newdoc")
+_QUOTED = re.compile('"(?:[^"]|"")+"')
 
 # BIOES also goes by BILOU and BMES.
 _OPENS, _CLOSES = "BSU", "ELSU"
@@ -31,6 +32,11 @@ class Mark(Enum):
 
     SENTENCE = "sentence"
     DOCUMENT = "document"
+
+
+def unquoted(cell: str) -> str:
+    """Spreadsheets and pandas quote a tab-separated cell that has a quote in it."""
+    return cell[1:-1].replace('""', '"') if cell[:1] == '"' and _QUOTED.fullmatch(cell) else cell
 
 
 def is_entity_tag(tag: str) -> bool:

@@ -1,90 +1,114 @@
-"""CoNLL columns: a token a line with its tag last, and a blank line between sentences."""
+"""CoNLL columns: a token a line with its tag, and a blank line between sentences."""
 
+import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from ner_mtl.corpora.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag
+from ner_mtl.corpora.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag, unquoted
 from ner_mtl.corpora.reading import numbered_lines
 from ner_mtl.corpora.writing import sentence_rows
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.errors import InputError
 
 _TAG_HEADINGS = frozenset({"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos", "upos", "тег"})
+_WORD_HEADINGS = frozenset({"word", "words", "token", "tokens", "form", "text", "слово", "токен"})
 _COMMENT = re.compile(r"#[^\t]* = |# [^\t]* [^\t]*$")
+_is_number = re.compile(r"\d+(\.0)?").fullmatch
+
+# Cells by line number.
+Rows = dict[int, list[str]]
 
 
-def _cells(line: str) -> list[str]:
-    if "\t" in line.strip(" \t") or line.startswith(("\t", " \t")):
-        return [cell.strip() for cell in line.rstrip().split("\t")]
-    return [cell for cell in line.strip(" \t").split(" ") if cell] if line.strip() else []
+def _split_at_whitespace(line: str) -> list[str]:
+    if "\t" in line.rstrip():
+        return [unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
+    return [cell for cell in line.rstrip().split(" ") if cell]
+
+
+def _splitter(lines: Iterable[str]) -> Callable[[str], list[str]]:
+    """Tabs or spaces part the columns, unless a spreadsheet has saved the file with semicolons or commas."""
+    opening = list(islice((line for line in lines if line.strip() and line[0] != "#"), 20))
+    separator = next((mark for mark in ";," if all(mark in line and "\t" not in line for line in opening)), "")
+    if not separator or all(len(line.split()) > 1 and separator not in line.split()[-1] for line in opening):
+        return _split_at_whitespace
+    return lambda line: [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
 
 
 def _is_comment(line: str, cells: list[str]) -> bool:
     return line.startswith("#") and (len(cells) == 1 or bool(_COMMENT.match(line) and not is_entity_tag(cells[-1])))
 
 
-def _read_table(path: Path) -> tuple[list[list[str] | Mark], dict[int, list[str]]]:
-    """Rows and breaks in order, and the rows alone by line number."""
+def _is_header(cells: list[str]) -> bool:
+    names = set(map(str.lower, cells))
+    return bool(names & _TAG_HEADINGS and names & _WORD_HEADINGS)
+
+
+def _read_table(path: Path) -> tuple[list[list[str] | Mark], Rows]:
+    """Rows and marks in order, and the rows alone."""
     items: list[list[str] | Mark] = []
-    rows: dict[int, list[str]] = {}
+    rows: Rows = {}
+    split = _splitter(line for _, line in numbered_lines(path))
     for number, line in numbered_lines(path):
-        cells = _cells(line)
+        cells = split(line)
         if line.startswith("-DOCSTART-") or NEW_DOCUMENT.match(line):
             items.append(Mark.DOCUMENT)
         elif not any(cells):
             items.append(Mark.SENTENCE)
-        elif _is_comment(line, cells):
-            continue
-        elif rows or len(cells) == 1 or cells[-1].lower() not in _TAG_HEADINGS:
+        elif not _is_comment(line, cells) and (rows or not _is_header(cells)):
             items.append(cells)
             rows[number] = cells
-    usual = max(2, *(width for width, _ in Counter(map(len, rows.values())).most_common(1)), 0)
+    widths = Counter(map(len, rows.values()))
+    usual = max(2, max(widths, key=widths.__getitem__, default=0))
     for number, cells in rows.items():
         if len(cells) != usual:
-            problem = f"expected {usual} columns, a token first and its tag last, parted by tabs or spaces"
-            raise InputError(path, f"{problem}; found {' '.join(cells)[:60]!r}", number)
+            problem = f"expected {usual} CoNLL columns, with a token and its tag; found {' '.join(cells)[:60]!r}"
+            raise InputError(path, problem, number)
     return items, rows
 
 
-def _word_column(items: Sequence[list[str] | Mark]) -> int:
-    """The first column that does not number the tokens."""
-    rows = [item for item in items if isinstance(item, list)]
-    return next((at for at in range(len(rows[0]) - 2) if not all(row[at].isdigit() for row in rows)), len(rows[0]) - 2)
+def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
+    """Tags are in the last column that looks like BIO, or else the last; words in the first that is not a counter."""
+    places = range(len(rows[0]))
+    like_tags = [at for at in places if 2 * sum(is_entity_tag(row[at]) for row in rows) > len(rows)]
+    tags = like_tags[-1] if like_tags else places[-1]
+    others = [at for at in places if at != tags]
+    return next((at for at in others if not all(_is_number(row[at]) for row in rows)), others[-1]), tags
 
 
-def _tag_prefix(path: Path, rows: dict[int, list[str]]) -> tuple[TaskKind, str]:
-    """Tags without prefixes are entities in the IO scheme if `O` is among them, and else word labels."""
-    tags = {cells[-1] for cells in rows.values()}
+def _tag_scheme(path: Path, rows: Rows, word_column: int, tag_column: int) -> tuple[TaskKind, str]:
+    """The kind of task, and a prefix for its tags. Tags without one are the IO scheme if `O` is among them."""
+    tags = {cells[tag_column] for cells in rows.values()}
     plain = {tag for tag in tags if not is_entity_tag(tag)}
     if not plain:
         return "entities", ""
-    if tags - plain <= {"O"} and "O" in tags:
+    if "" in tags or (plain != tags and tags - plain != {"O"}):
+        number, tag = next((number, cells[tag_column]) for number, cells in rows.items() if cells[tag_column] in plain)
+        raise InputError(path, f"the tag {tag!r} is not O and has no prefix such as B- or I-, as others do", number)
+    if "O" in tags:
         return "entities", "I-"
-    if plain == tags:
-        return "words", ""
-    number, tag = next((number, cells[-1]) for number, cells in rows.items() if cells[-1] in plain)
-    raise InputError(path, f"the tag {tag!r} is not O and has no prefix such as B- or I-, as others do", number)
+    words = {cells[word_column] for cells in rows.values()}
+    if len(tags) > len(words) or sum(1 for word in words if _is_number(word)) > max(2, len(words) / 2):
+        raise InputError(path, "found no column of words followed by a column of tags", min(rows))
+    return "words", ""
 
 
 def read_conll(path: Path) -> list[Document]:
     items, rows = _read_table(path)
     if not rows:
         return []
-    column = _word_column(items)
-    kind, prefix = _tag_prefix(path, rows)
-    documents = build_documents(
-        path,
-        (
-            item if isinstance(item, Mark) else Row(item[column], "O" if item[-1] == "O" else prefix + item[-1])
-            for item in items
-            if isinstance(item, Mark) or item[column].strip()
-        ),
-        kind,
+    words, tags = _find_columns(list(islice(rows.values(), 1000)))
+    kind, prefix = _tag_scheme(path, rows, words, tags)
+    tagged = (
+        item if isinstance(item, Mark) else Row(item[words], "O" if item[tags] == "O" else prefix + item[tags])
+        for item in items
+        if isinstance(item, Mark) or item[words].strip()
     )
+    documents = build_documents(path, tagged, kind)
     # With no break at all, as in Gareev's corpus, the file is one document whose sentences are still to be found.
     if kind == "entities" and len(documents) == 1 and Mark.DOCUMENT not in items:
         return [replace(documents[0], id=path.name.partition(".")[0], sentences=None)]

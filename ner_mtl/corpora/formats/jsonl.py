@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ner_mtl.corpora.formats import label_studio
-from ner_mtl.corpora.formats.standoff import Mention, place_mentions
+from ner_mtl.corpora.formats.standoff import Mention, covered_text, place_mentions
 from ner_mtl.corpora.json_values import json_values
 from ner_mtl.corpora.reading import located
 from ner_mtl.corpora.streams import file_stream
@@ -124,11 +124,16 @@ def read_json(path: Path) -> list[Document]:
     return documents
 
 
+def _entity(text: str, span: Span) -> dict[str, Any]:
+    fields = {key: value for key, value in span._asdict().items() if value != ()}
+    return fields | {"text": covered_text(text, span.fragments or [span[:2]])}
+
+
 def write_jsonl(documents: Iterable[Document], out: TextIO) -> None:
     """The one format that holds all of a Document. Relations name entities by their place in the list."""
     for document in documents:
         places = {span: place for place, span in enumerate(document.spans)}
-        entities = [{key: value for key, value in span._asdict().items() if value != ()} for span in document.spans]
+        entities = [_entity(document.text, span) for span in document.spans]
         record: dict[str, Any] = {"id": document.id, "text": document.text, "entities": entities}
         if document.relations:
             record["relations"] = [

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ner_mtl.corpora.formats.columns import Mark, Row, build_documents
+from ner_mtl.corpora.formats.columns import Mark, Row, build_documents, unquoted
 from ner_mtl.corpora.reading import numbered_lines
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
 
 # Tab-separated as published, or as a spreadsheet saves it again.
-KAGGLE_ROW = re.compile(r'"?\d+"?([\t;,]) *"?(\d{1,9})"?\1 *(\S.*?)\1 *"?(\w+)#.*')
+KAGGLE_ROW = re.compile(r'"?\d+(?:\.0)?"?([\t;,]) *"?(\d{1,9})(?:\.0)?"?\1 *(\S.*?)\1 *"?(\w+)#.*')
 
 
 def _items(path: Path) -> Iterator[Row | Mark]:
@@ -22,8 +22,7 @@ def _items(path: Path) -> Iterator[Row | Mark]:
             if previous is not None and position <= previous:
                 yield Mark.SENTENCE
             previous = position
-            is_quoted = len(word) > 2 and word[0] == word[-1] == '"'
-            yield Row(word[1:-1].replace('""', '"') if is_quoted else word, row[4])
+            yield Row(unquoted(word), row[4])
         elif line.strip('\t;," ') and (previous is not None or re.match(r"\d+[\t;,]", line)):
             raise InputError(path, "expected an index, a position, a word and POS#features", number)
 

@@ -1,6 +1,7 @@
 """What the formats with character offsets share."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _COUNTINGS = (
     (re.compile("[\U00010000-\U0010ffff]"), 2),  # UTF-16 units, in browsers
     (re.compile("(?<=\r)\n"), 0),  # the text gained its CRLF after labelling
     (re.compile("(?<!\r)\n"), 2),  # or lost it
+    (re.compile("[\u0306\u0308]"), 0),  # й and ё were decomposed after labelling
 )
 
 
@@ -55,7 +57,7 @@ def covered_text(text: str, pieces: Iterable[Offsets]) -> str:
 
 def _bare(quote: str) -> str:
     # Label Studio writes a line break in a quote as a backslash and an n.
-    return "".join(quote.replace("\\n", "").split())
+    return unicodedata.normalize("NFC", "".join(quote.replace("\\n", "").split()))
 
 
 def _first_misquoted(text: str, mentions: Iterable[Mention]) -> Mention | None:
