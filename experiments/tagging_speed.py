@@ -93,7 +93,7 @@ class Bench:
     def dialogue_seconds(self, sample):
         """Each line goes to the command only when the one before has been answered."""
         with subprocess.Popen(self.command(), 0, env=ENVIRONMENT, stdin=-1, stdout=-1) as process:
-            answers = open(process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115, PTH123
+            answers = open(process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
             process.stdin.write(b"\n")
             answers.readline()
             started = time.perf_counter()

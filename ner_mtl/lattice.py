@@ -99,12 +99,13 @@ class Posterior:
 
         arriving[0], moves = chain.sweeps
         self._scales = []
+        before = arriving[0]
         for step, mass in enumerate(masses, 1):
-            mass *= arriving[step - 1]
+            mass *= before
             if step % safe_steps == 0:
                 self._scales.append(np.add.reduce(mass, 1, keepdims=True))
                 mass /= self._scales[-1]
-            np.matmul(moves, mass, arriving[step])
+            before = np.matmul(moves, mass, arriving[step])
 
         self._remainder = masses[-1, 0, -1]
         # Each is [T, K + 1, B]: paths up to a step, paths from the next step on, and those with the move into it.

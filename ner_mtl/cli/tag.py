@@ -10,7 +10,11 @@ from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
 
 _FORMATS = "jsonl", "text", "conll", "html", "brat"
-_BY_SUFFIX = {".html": "html", ".htm": "html", ".conll": "conll", ".iob": "conll", ".bio": "conll"}
+_BY_SUFFIX = {
+    **dict.fromkeys(("", ".jsonl", ".jsonlines", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".conll", ".iob", ".bio"), "conll"),
+    **dict.fromkeys((".html", ".htm"), "html"),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,8 +34,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
     output, has_layers = arguments.output, len(tasks or ()) > 1
-    is_read_by_eye = output is None and sys.stdout.isatty() and not has_layers
-    form = arguments.to or ("text" if is_read_by_eye else _BY_SUFFIX.get(output and output.suffix.lower(), "jsonl"))
+    if arguments.to:
+        form = arguments.to
+    elif output is None:
+        form = "text" if sys.stdout.isatty() and not has_layers else "jsonl"
+    elif not (form := _BY_SUFFIX.get(output.suffix.lower())):
+        raise NerMtlError(f"say what to write in {output}: --to {' | '.join(_FORMATS)}")
+    if form != "brat" and output and output.is_dir():
+        raise InputError(output, "is a folder; name a file")
     if has_layers and form != "jsonl":
         raise NerMtlError(f"{form} holds one task; several need --to jsonl")
     if arguments.threshold is not None and form == "conll":
@@ -49,10 +59,10 @@ def run(arguments: Namespace) -> None:
 
     output: Path | None = arguments.output
     tasks = arguments.task and [name.strip() for name in arguments.task.split(",")]
-    form = _output_format(arguments, tasks)
     reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
     if output and output.is_file() and any(file.exists() and output.samefile(file) for file in reader.files):
         raise InputError(output, "is one of the inputs; write to another file")
+    form = _output_format(arguments, tasks)
     tagger = ner_mtl.load(arguments.model, tasks, arguments.threads, arguments.precision)
     tagger.pipe((), threshold=arguments.threshold, workers=arguments.workers)  # checks both before any output
     coloured = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")

@@ -24,7 +24,7 @@ def graph_name(part: str, precision: str) -> str:
 
 class BiLstm:
     # How much text is taken at once: enough to put passages of like length together.
-    group_characters = 200_000
+    group_characters = 100_000
 
     def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
         self._features = load_word_features(folder)

@@ -63,7 +63,7 @@ class Head:
     def _best(self, places: Integers, lengths: Integers, posterior: Posterior) -> Spans:
         best = posterior.best_tags()
         is_tagged = best if self.tags.kind == "entities" else np.ones_like(best)
-        if len(lengths) > 1:
+        if len(lengths) > 1 or lengths[0] < len(best):
             is_tagged = is_tagged * (np.arange(len(best))[:, None] < lengths)
         rows, steps = is_tagged.T.nonzero()
         if not len(rows):

@@ -31,8 +31,9 @@ class Doc:
         return _doc, (self.text, {task: list(map(tuple, found)) for task, found in self.layers.items()})
 
 
-_entity = partial(tuple.__new__, Entity)
+# From one tuple of its fields, without the cost of a Python call.
+new_entity = partial(tuple.__new__, Entity)
 
 
 def _doc(text: str, layers: dict[str, list[tuple]]) -> Doc:
-    return Doc(text, {task: list(map(_entity, found)) for task, found in layers.items()})
+    return Doc(text, {task: list(map(new_entity, found)) for task, found in layers.items()})

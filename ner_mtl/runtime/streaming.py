@@ -18,8 +18,8 @@ def groups(
     group, size = [], 0
     try:
         for item in items:
-            group.append(item)
             size += characters(item) + _CHARACTERS_PER_ITEM
+            group.append(item)
             if size >= limit or is_idle():
                 yield group
                 group, size = [], 0

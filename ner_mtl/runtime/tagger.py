@@ -15,7 +15,7 @@ from ner_mtl.runtime.encoders import ENCODERS
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
 from ner_mtl.runtime.heads import Head, Spans
 from ner_mtl.runtime.pieces import Piece, Tokenized, pieces, text_of
-from ner_mtl.runtime.results import Doc, Entity
+from ner_mtl.runtime.results import Doc, new_entity
 from ner_mtl.runtime.streaming import groups, map_in_workers
 
 Text = str | Tokenized
@@ -146,7 +146,7 @@ def _add_entities(
             base, limit, found = bounds[number], bounds[number + 1], doc.layers[task]
             offset, starts, ends = piece.offset, piece.tokens.starts, piece.tokens.ends
         start, stop = offset + starts[first - base], offset + ends[end - 1 - base]
-        found.append(Entity(start, stop, labels[label], doc.text[start:stop], score))
+        found.append(new_entity((start, stop, labels[label], doc.text[start:stop], score)))
 
 
 @lru_cache(maxsize=1)
