@@ -1,9 +1,16 @@
-"""Writing files so that a half-written one is never taken as whole."""
+"""Where the cache is, and writing files so that a half-written one is never taken as whole."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NER_MTL_CACHE") or user_cache_path("ner_mtl", appauthor=False))
 
 
 @contextmanager
@@ -14,3 +21,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
         draft = Path(scratch, target.name)
         yield draft
         draft.replace(target)
+
+
+def write_whole(target: Path, text: str) -> None:
+    with atomic_path(target) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

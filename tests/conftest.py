@@ -31,3 +31,32 @@ def tiny_bert(tmp_path_factory):
 def tiny_distilbert(tmp_path_factory):
     sizes = {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64}
     return _save_tiny_transformer(tmp_path_factory.mktemp("tiny_distilbert"), "distilbert", **sizes)
+
+
+@pytest.fixture(scope="session")
+def quick_options():
+    """Training options that take a second or two on the sample."""
+    return [
+        "--tasks=sample_news,sample_business,sample_pos",
+        "--vectors=none",
+        "--threads=1",
+        "--trainer.accelerator=cpu",
+        "--bilstm.hidden_size=32",
+        "--bilstm.word_size=32",
+        "--bilstm.char_filters=32",
+        "--bilstm.layers=1",
+        "--optimizer.learning_rate=0.02",
+        "--data.batch_tokens=200",
+        "--data.min_epoch_batches=30",
+        "--trainer.max_epochs=4",
+    ]
+
+
+@pytest.fixture(scope="session")
+def sample_run(tmp_path_factory, quick_options):
+    """The folder of a finished run on the three sample tasks."""
+    from ner_mtl.train import main
+
+    folder = tmp_path_factory.mktemp("runs") / "sample"
+    main([*quick_options, f"--output={folder}"])
+    return folder

@@ -28,7 +28,6 @@ def run(arguments: Namespace) -> None:
 
     import ner_mtl
     from ner_mtl.corpora.tasks import load_tasks
-    from ner_mtl.scoring.factru import write_answers
     from ner_mtl.scoring.report import format_scores
     from ner_mtl.study.evaluation import evaluate
 
@@ -43,8 +42,7 @@ def run(arguments: Namespace) -> None:
 
     if arguments.factru_answers:
         (result,) = results.values()
-        names = [document.id for document in result.documents]
-        write_answers(dict(zip(names, result.predictions, strict=True)), arguments.factru_answers)
+        result.write_factru_answers(arguments.factru_answers)
     if arguments.errors:
         with atomic_path(arguments.errors) as draft, draft.open("w", encoding="utf-8") as file:
             for name, result in results.items():

@@ -1,5 +1,6 @@
 """Turning what a user can mend into one line and an exit code."""
 
+import io
 import logging
 import os
 import sys
@@ -9,7 +10,19 @@ from contextlib import contextmanager
 from ner_mtl.errors import NerMtlError
 
 _TRAIN_EXTRA = frozenset(
-    {"gensim", "jsonargparse", "lightning", "matplotlib", "natasha", "navec", "onnx", "optuna", "torch", "torchcrf"}
+    {
+        "gensim",
+        "jsonargparse",
+        "lightning",
+        "matplotlib",
+        "natasha",
+        "navec",
+        "onnx",
+        "optuna",
+        "pymorphy3",
+        "torch",
+        "torchcrf",
+    }
     | {"torchmetrics", "transformers", "yaml"}
 )
 
@@ -20,6 +33,8 @@ def command_line() -> Iterator[None]:
     log = logging.getLogger("ner_mtl")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         yield
     except KeyboardInterrupt:

@@ -13,6 +13,8 @@ COMMANDS = {
     "inspect": "show what is in corpora, and what they share",
     "convert": "write a corpus in another format",
     "vectors": "train word2vec on raw text",
+    "benchmark": "compare encoders and settings over task sets and seeds",
+    "sweep": "search for the best training options",
 }
 
 
@@ -31,5 +33,9 @@ def main(argv: Sequence[str] | None = None) -> None:
                 module = import_module(f"ner_mtl.cli.{name}")
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
-        arguments = parser.parse_args(argv)
+        arguments, others = parser.parse_known_args(argv)
+        if "training_flags" in arguments:
+            arguments.training_flags = others
+        elif others:
+            parser.error(f"unrecognized arguments: {' '.join(others)}")
         arguments.run(arguments)

@@ -121,7 +121,9 @@ class BiLstmEncoder(Encoder):
         lengths = np.array([len(words) for words in passages])
         # Reverses each passage and leaves its padding last; applied twice, it changes nothing.
         mirror = (lengths - 1 - np.arange(lengths.max())[:, None]) % lengths.max() * len(lengths) + range(len(lengths))
-        return tuple(map(torch.from_numpy, (*self.features(list(numbers)), side_by_side(tokens, lengths), mirror)))
+        # oneDNN compiles a kernel for each new shape, so the count of words is rounded up.
+        distinct = [*numbers, *[""] * (-len(numbers) % 16)]
+        return tuple(map(torch.from_numpy, (*self.features(distinct), side_by_side(tokens, lengths), mirror)))
 
     def forward(self, symbols: Tensor, vectors: Tensor, tokens: Tensor, mirror: Tensor) -> Tensor:
         def mirrored(states: Tensor) -> Tensor:

@@ -13,6 +13,10 @@ class Encoder(nn.Module, ABC):
     # Neighbouring sentences are joined into passages of up to this many tokens; with 0, each sentence is a passage.
     context: int
 
+    def input_length(self, words: Sequence[str]) -> int:
+        """The steps that a passage takes up, by which batches are sized and sorted."""
+        return len(words)
+
     @abstractmethod
     def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         """The arguments of `forward`, on the CPU, for passages of words as they stand in the text."""

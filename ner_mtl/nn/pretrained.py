@@ -2,7 +2,7 @@
 
 from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.features.subwords import SubwordFeatures
@@ -23,7 +23,11 @@ def _keep_letters(tokenizer: Tokenizer) -> None:
 def load_pretrained(name: str, config: TransformerConfig) -> TransformerEncoder:
     name = ALIASES.get(name, name)
     try:
-        model = AutoModel.from_pretrained(name, dtype="float32", trust_remote_code=False)
+        settings = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        for key in ("attention_probs_dropout_prob", "attention_dropout"):
+            if hasattr(settings, key):
+                setattr(settings, key, config.attention_dropout)
+        model = AutoModel.from_pretrained(name, config=settings, dtype="float32", trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise NerMtlError(

@@ -19,6 +19,7 @@ class TransformerConfig:
         context: Join neighbouring sentences up to this many tokens. 0 reads each sentence alone.
         window: Most subwords in one pass, or the model's own limit if lower. Longer passages get overlapping windows.
         dropout: Dropout on the word vectors.
+        attention_dropout: Dropout on attention weights. At 0, a CPU can use its fused attention kernel.
         frozen_layers: Layers, from the bottom, that are not trained.
         freeze_embeddings: Leave the embeddings untrained. They are half of a multilingual model's weights.
     """
@@ -26,6 +27,7 @@ class TransformerConfig:
     context: int = 96
     window: int = 512
     dropout: float = 0.1
+    attention_dropout: float = 0.0
     frozen_layers: int = 0
     freeze_embeddings: bool = True
 
@@ -50,6 +52,9 @@ class TransformerEncoder(Encoder):
         for name, weights in self.transformer.named_parameters():
             if embeddings and "embeddings" in name:
                 weights.requires_grad_(False)
+
+    def input_length(self, words: Sequence[str]) -> int:
+        return self.features([words]).input_ids.size
 
     def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         return tuple(map(torch.from_numpy, self.features(passages)))

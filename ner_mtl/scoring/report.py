@@ -34,7 +34,9 @@ def summarize(counts: NDArray[np.integer], labels: Sequence[str], kind: TaskKind
     scores = {
         scheme: {
             **_figures(counts[:, number].sum(0)),
-            "by_label": {label: _figures(row) for label, row in zip(labels, counts[:, number], strict=True) if row.any()},
+            "by_label": {
+                label: _figures(row) for label, row in zip(labels, counts[:, number], strict=True) if row.any()
+            },
         }
         for number, scheme in enumerate(SCHEMES)
     }

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
@@ -58,19 +58,20 @@ class BestEpoch(_Remembering):
 class Throughput(_Remembering):
     """Real tokens trained on, and the time that took: batching included, validation and checkpoints not."""
 
-    remembered = ("tokens", "seconds")
+    remembered = ("tokens", "seconds", "cpu_seconds")
 
     def __init__(self) -> None:
-        self.tokens, self.seconds, self._since = 0, 0.0, 0.0
+        self.tokens, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._since = perf_counter()
+        self._since = perf_counter(), process_time()
 
     on_validation_end = on_train_epoch_start
 
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, _: Any, batch: Any, *__: Any) -> None:
-        before, self._since = self._since, perf_counter()
-        self.seconds += self._since - before
+        before, self._since = self._since, (perf_counter(), process_time())
+        self.seconds += self._since[0] - before[0]
+        self.cpu_seconds += self._since[1] - before[1]
         self.tokens += int(batch.lengths.sum()) * trainer.world_size
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from jsonargparse import ArgumentError, Namespace
+from jsonargparse import ActionYesNo, ArgumentError, Namespace
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
@@ -29,11 +29,12 @@ from ner_mtl.training.run import Run
 log = logging.getLogger(__name__)
 
 _TRAINER_DEFAULTS = {"gradient_clip_val": 1.0, "num_sanity_val_steps": 0, "enable_model_summary": False}
-_MAY_CHANGE_ON_RESUME = ("trainer.", "config", "output", "resume", "threads", "patience", "test")
+# Where and how a run happens, as against what it trains.
+_INCIDENTAL = ("config", "output", "resume", "threads", "trainer.accelerator", "trainer.enable_progress_bar")
 
 
 class TrainingCLI(LightningCLI):
-    """Parses and checks the options; `train` runs them. `config` is the parsed tree, and `parser.dump` its YAML."""
+    """Parses and checks the options; `train` runs them."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self._arguments = list(arguments)
@@ -53,13 +54,15 @@ class TrainingCLI(LightningCLI):
                     "prog": "python -m ner_mtl.train",
                     "description": "Train one encoder with a CRF head for each task.",
                     "exit_on_error": False,
+                    "allow_abbrev": False,
                 },
             )
         except ArgumentError as error:
             raise NerMtlError(f"{error}\nFor the options: python -m ner_mtl.train --help") from error
 
     def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_class_arguments(RunOptions)
+        parser.add_class_arguments(RunOptions, skip={"resume"})
+        parser.add_argument("--resume", action=ActionYesNo, help="Go on with the run in --output from its last epoch.")
         parser.add_lightning_class_args(Trainer, "trainer")
         parser.set_defaults({f"trainer.{key}": value for key, value in _TRAINER_DEFAULTS.items()})
 
@@ -70,25 +73,43 @@ class TrainingCLI(LightningCLI):
         self.folder = RunFolder(Path(self.config.output)) if self.config.output else RunFolder.unused()
         self._is_resumed = self.config.resume and self.folder.config.exists()
         if self._is_resumed:
-            saved = parser.parse_args(["--config", str(self.folder.config)])
+            self.config = parser.parse_args(["--config", str(self.folder.config)])
+            saved = self.essentials()
             self.config = parser.parse_args(["--config", str(self.folder.config), *self._arguments])
-            self.config.resume = True
-            for key, value in saved.items():
-                if self.config.get(key) != value and not key.startswith(_MAY_CHANGE_ON_RESUME):
-                    raise NerMtlError(f"{self.folder.path} began with --{key} {value}, which --resume cannot change")
+            self.config.update(Namespace(resume=True, output=str(self.folder.path)))
+            for key, value in self.essentials().items():
+                if (before := saved.get(key)) != value:
+                    raise NerMtlError(f"{self.folder.path} began with --{key} {before}, which --resume cannot change")
 
     def instantiate_classes(self) -> None:
-        self.config_init = self.parser.instantiate_classes(self.config)
+        self.config_init = self.parser.instantiate(self.config)
         self.options = RunOptions(**{field.name: self.config_init[field.name] for field in fields(RunOptions)})
         check_options(self.options)
+
+    def essentials(self) -> dict[str, str]:
+        """The options that two runs share if they are the same experiment."""
+        return {key: str(value) for key, value in self.config.items() if key not in _INCIDENTAL}
+
+    def as_yaml(self) -> str:
+        """Every option but the folder, so that `--config` repeats the run elsewhere."""
+        config = self.config.clone()
+        config.update(Namespace(output=None, resume=False))
+        return self.parser.dump(config, skip_unset=False)
 
     def _trainer(self, run: Run, extra_callbacks: Sequence[Callback]) -> Trainer:
         settings: dict[str, Any] = vars(self.config_init.trainer) | {"use_distributed_sampler": False}
         if settings["max_epochs"] is None and settings["max_steps"] == -1:
             is_bilstm = isinstance(run.network.encoder, BiLstmEncoder)
             settings["max_epochs"] = BILSTM_EPOCHS if is_bilstm else TRANSFORMER_EPOCHS
+        if 0 in (settings["max_epochs"], settings["max_steps"]):
+            raise NerMtlError("--trainer.max_epochs and --trainer.max_steps must be above 0")
+        if settings["limit_val_batches"] == 0:
+            raise NerMtlError("the best epoch is chosen on dev, so --trainer.limit_val_batches cannot be 0")
         if settings["logger"] in (None, True):
-            settings["logger"] = [CSVLogger(self.folder.path, "csv"), TensorBoardLogger(self.folder.path, "tensorboard")]
+            settings["logger"] = [
+                CSVLogger(self.folder.path, "csv"),
+                TensorBoardLogger(self.folder.path, "tensorboard"),
+            ]
         if settings["enable_progress_bar"] is None:
             settings["enable_progress_bar"] = sys.stdout.isatty()
 
@@ -104,12 +125,13 @@ class TrainingCLI(LightningCLI):
             trainer = Trainer(**settings)
             # Each step leaves the other tasks' heads idle, which plain DDP refuses.
             if trainer.world_size > 1 and settings["strategy"] in ("auto", "ddp"):
-                trainer = Trainer(**settings | {"strategy": "ddp_find_unused_parameters_true"})
+                settings["strategy"] = "ddp_find_unused_parameters_true"
+                trainer = Trainer(**settings)
         except (MisconfigurationException, ValueError) as error:
             raise NerMtlError(f"bad --trainer options: {error}") from error
         return trainer
 
-    def train(self, callbacks: Sequence[Callback] = ()) -> dict[str, Any] | None:
+    def train(self, callbacks: Sequence[Callback] = (), export: bool = True) -> dict[str, Any] | None:
         """The run's metrics, in the first process; None in the others."""
         is_first = getattr(rank_zero_only, "rank", 0) == 0
         if not is_first:
@@ -130,10 +152,8 @@ class TrainingCLI(LightningCLI):
         if is_first:
             if not self._is_resumed:
                 self.folder.check_empty()  # another run may have begun while the corpora were read
-            saved = self.config.clone()
-            saved.update(Namespace(output=None, resume=False))
-            self.folder.write_config(self.parser.dump(saved, skip_none=False))
-        return run.train(trainer, self.folder)
+            self.folder.write_config(self.as_yaml())
+        return run.train(trainer, self.folder, export)
 
 
 def _as_list(setting: Any) -> list[Any]:

@@ -4,12 +4,14 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.nn.encoder import Encoder
 from ner_mtl.training.heldout import HeldOutBatch, held_out_batches
 from ner_mtl.training.options import DataOptions
 from ner_mtl.training.passages import TrainingBatch, TrainingTask
@@ -18,11 +20,19 @@ from ner_mtl.training.sampler import Draw, TaskSampler
 
 class MultiTaskData(LightningDataModule, Dataset[TrainingBatch]):
     def __init__(
-        self, tasks: Sequence[TrainingTask], dev: Mapping[str, Sequence[Document]], options: DataOptions, seed: int
+        self,
+        tasks: Sequence[TrainingTask],
+        encoder: Encoder,
+        dev: Mapping[str, Sequence[Document]],
+        options: DataOptions,
+        seed: int,
     ) -> None:
         super().__init__()
         self.tasks = {task.name: task for task in tasks}
         self.dev, self.options, self.seed = dev, options, seed
+        self.input_lengths = {
+            task.name: np.array([encoder.input_length(passage.words) for passage in task.passages]) for task in tasks
+        }
         self.fingerprint = 0
         for task in tasks:
             for passage in task.passages:
@@ -35,8 +45,7 @@ class MultiTaskData(LightningDataModule, Dataset[TrainingBatch]):
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
     def train_dataloader(self) -> DataLoader:
-        lengths = {name: task.lengths for name, task in self.tasks.items()}
-        sampler = TaskSampler(lengths, self.options, self.seed, *self._place())
+        sampler = TaskSampler(self.input_lengths, self.options, self.seed, *self._place())
         # With a generator of its own, the loader leaves the random numbers of dropout alone.
         return DataLoader(self, sampler=sampler, batch_size=None, generator=torch.Generator())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import atomic_path
+from ner_mtl.files import write_whole
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,10 @@ class RunFolder:
             raise NerMtlError(f"{self.path} is not empty. Give another --output.")
 
     def write_config(self, text: str) -> None:
-        with atomic_path(self.config) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_whole(self.config, text)
 
     def write_metrics(self, metrics: dict[str, Any]) -> None:
-        with atomic_path(self.metrics) as draft:
-            draft.write_text(json.dumps(metrics, ensure_ascii=False, indent=1), encoding="utf-8")
+        write_whole(self.metrics, json.dumps(metrics, ensure_ascii=False, indent=1))
 
     def read_metrics(self) -> dict[str, Any]:
         return json.loads(self.metrics.read_text(encoding="utf-8"))

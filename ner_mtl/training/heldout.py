@@ -49,7 +49,7 @@ def predict(network: Network, task: str, documents: Sequence[Tokens]) -> list[li
     head = network.heads[task]
     bounds = [list(pairwise([0, *passage_ends(tokens.sentence_ends, network.encoder.context)])) for tokens in documents]
     passages = [tokens.words[first:end] for tokens, own in zip(documents, bounds, strict=True) for first, end in own]
-    tagged = {}
+    tagged: dict[int, np.ndarray] = {}
     for numbers in _longest_first(passages):
         batch = [passages[number] for number in numbers]
         tagged.update(zip(numbers, head.decode(network(batch), np.array(list(map(len, batch)))), strict=True))

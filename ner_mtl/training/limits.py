@@ -12,7 +12,8 @@ from ner_mtl.training.options import RunOptions
 _RANGES: dict[tuple[float, float], str] = {
     (0, 1): "data.smoothing data.lowercase data.uppercase data.swap_mentions optimizer.warmup "
     "optimizer.learning_rate optimizer.target_learning_rate optimizer.transformer_learning_rate",
-    (0, 0.99): "bilstm.dropout bilstm.feature_dropout bilstm.vector_dropout transformer.dropout",
+    (0, 0.99): "bilstm.dropout bilstm.feature_dropout bilstm.vector_dropout transformer.dropout "
+    "transformer.attention_dropout",
     (0, inf): "bilstm.case_size bilstm.char_filters bilstm.word_size transformer.frozen_layers "
     "data.min_epoch_batches optimizer.weight_decay",
     (1, inf): "patience threads bilstm.char_size bilstm.word_width bilstm.hidden_size bilstm.layers data.batch_tokens",
@@ -37,7 +38,11 @@ def check_options(options: RunOptions) -> None:
     if not all(0 < weight < inf for weight in options.data.weights.values()):
         raise NerMtlError("--data.weights must be above 0; leave a task out of --tasks to skip it")
     bilstm = options.bilstm
-    if bilstm.char_filters and not (0 < len(bilstm.char_kernels) <= bilstm.char_filters and min(bilstm.char_kernels) > 0):
-        raise NerMtlError("--bilstm.char_kernels needs widths of 1 or more, and a filter for each in --bilstm.char_filters")
+    if bilstm.char_filters and not (
+        0 < len(bilstm.char_kernels) <= bilstm.char_filters and min(bilstm.char_kernels) > 0
+    ):
+        raise NerMtlError(
+            "--bilstm.char_kernels needs widths of 1 or more, and a filter for each in --bilstm.char_filters"
+        )
     if options.vectors == "none" and not bilstm.char_filters:
         raise NerMtlError("with --vectors none and --bilstm.char_filters 0, the model would see nothing of a word")

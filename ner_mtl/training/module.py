@@ -83,7 +83,7 @@ class MultiTaskModule(LightningModule):
         loss = self.network.heads[batch.task].loss(self.network(batch.passages), batch.tags, batch.lengths)
         if not loss.isfinite():
             raise NerMtlError("the loss is no longer finite; lower the learning rate")
-        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:
+        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             for logger in self.loggers:
                 logger.log_metrics({f"loss/{batch.task}": loss.item() / batch.lengths.sum()}, self.global_step)
         # A constant divisor gives a token the same weight in a batch of short sentences as in one of long ones.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.features.characters import Alphabet
+from ner_mtl.features.grammar import with_grammar
 from ner_mtl.features.vectors import load_vectors
 from ner_mtl.features.words import WordFeatures
 from ner_mtl.nn.bilstm import BiLstmEncoder
@@ -25,7 +26,10 @@ def new_encoder(options: RunOptions, training_sets: Mapping[str, Sequence[Alignm
 
         return load_pretrained(options.encoder, options.transformer)
     words = {word for documents in training_sets.values() for document in documents for word in document.tokens.words}
-    features = WordFeatures(Alphabet.of(map(fold, words)), options.bilstm.word_width, load_vectors(options.vectors))
+    vectors = load_vectors(options.vectors)
+    if options.grammar:
+        vectors = with_grammar(vectors)
+    features = WordFeatures(Alphabet.of(map(fold, words)), options.bilstm.word_width, vectors)
     return BiLstmEncoder(options.bilstm, features)
 
 

@@ -14,7 +14,7 @@ class DataOptions:
     """Sampling and augmentation.
 
     Args:
-        batch_tokens: Average tokens in a batch, on each device. A batch holds one task.
+        batch_tokens: Average tokens in a batch on each device; for a transformer, subwords. A batch holds one task.
         smoothing: A task's share of batches follows its size to this power: 1 is by size, 0 is equal shares.
         weights: Factors on the shares of tasks, such as {pos: 0.5}.
         min_epoch_batches: An epoch has at least this many batches, so small corpora are read several times in it.
@@ -62,11 +62,11 @@ class RunOptions:
         target: The task that selects the best epoch and is the model's default. Without it, the mean of all selects.
         encoder: bilstm, rubert, or the name or folder of any Hugging Face encoder.
         vectors: The BiLSTM's word vectors: navec, none, or a word2vec or fastText file.
+        grammar: Add to each word's vector its parts of speech, name types and cases from pymorphy's dictionary.
         init: A model folder to add the tasks to. Its encoder is used as it is.
         old_tasks: The corpora of the --init model's tasks, as in --tasks, if it has left its run's folder.
         freeze_encoder: Train only the heads. By default, true when --init has tasks that --tasks does not.
         output: The run's folder. By default, a new one under runs/.
-        resume: Go on with the run in --output from its last finished epoch.
         patience: Stop after this many epochs without a better dev score.
         test: Score the test sets at the end. Turn it off while tuning.
         threads: CPU threads. By default, torch's choice.
@@ -76,6 +76,7 @@ class RunOptions:
     target: str | None = None
     encoder: str = "bilstm"
     vectors: str = "navec"
+    grammar: bool = True
     init: str | None = None
     old_tasks: str | None = None
     freeze_encoder: bool | None = None

@@ -1,7 +1,6 @@
 """One training run, from corpora to a model folder and its scores."""
 
 import logging
-import shutil
 from copy import deepcopy
 from pathlib import Path
 from time import perf_counter
@@ -55,7 +54,7 @@ class Run:
         for task in tasks:
             log.info("%s: %d training tokens, labels %s", task.name, task.lengths.sum(), " ".join(task.tags.labels))
         dev = {corpus.name: corpus.dev for corpus in self.corpora}
-        self.data = MultiTaskData(tasks, dev, options.data, seed)
+        self.data = MultiTaskData(tasks, network.encoder, dev, options.data, seed)
         self.module = MultiTaskModule(network, dev, options, seed)
         self.best, self.throughput = BestEpoch(), Throughput()
 
@@ -79,15 +78,14 @@ class Run:
                         scores[corpus.name]["before"] = self._score(before, corpus, {})
         return scores
 
-    def train(self, trainer: Trainer, folder: RunFolder) -> dict[str, Any] | None:
+    def train(self, trainer: Trainer, folder: RunFolder, export: bool) -> dict[str, Any] | None:
         """The run's metrics, in the first process; None in the others."""
         resumed = self.options.resume and folder.checkpoint.exists()
         trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
         if not trainer.is_global_zero:
             return None
-        if folder.model.exists():  # this run's own, from before it was killed
-            shutil.rmtree(folder.model)
-        save_model(self.network.cpu().eval(), folder.model, self.options.target or self.corpora[0].name)
+        if export:
+            save_model(self.network.cpu().eval(), folder.model, self.options.target or self.corpora[0].name)
         metrics = {
             "tasks": self._task_scores(trainer),
             "dev_score": self.best.score,
@@ -95,6 +93,7 @@ class Run:
             "epochs": trainer.current_epoch,
             "training_tokens": self.throughput.tokens,
             "training_seconds": self.throughput.seconds,
+            "training_cpu_seconds": self.throughput.cpu_seconds,
             "total_seconds": perf_counter() - self._started,
             "dropped_documents": [leak._asdict() for leak in self.leaks],
         }

@@ -32,7 +32,9 @@ class TaskSampler(Sampler[Draw]):
     ) -> None:
         self.lengths, self.seed, self.rank, self.processes = lengths, seed, rank, processes
         self.epoch = 0
-        shares = {task: options.weights.get(task, 1) * sizes.sum() ** options.smoothing for task, sizes in lengths.items()}
+        shares = {
+            task: options.weights.get(task, 1) * sizes.sum() ** options.smoothing for task, sizes in lengths.items()
+        }
         tokens = sum(sizes.sum() for sizes in lengths.values())
         steps = max(tokens / options.batch_tokens / processes, options.min_epoch_batches)
         self.steps = {task: max(1, round(steps * share / sum(shares.values()))) for task, share in shares.items()}

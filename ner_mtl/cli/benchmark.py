@@ -1,0 +1,44 @@
+"""`ner-mtl benchmark`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ner_mtl.cli.parallel import add_parallel_arguments, threads_each
+from ner_mtl.errors import NerMtlError
+
+
+def _seeds(text: str) -> list[int]:
+    return [int(seed) for seed in text.split(",")]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--plan", type=Path, metavar="FILE", help="YAML with `rows` of training options, `tasks` and `seeds`")
+    add("--encoders", metavar="LIST", help="rows to add, as in --encoder, with commas; `slovnet` is the peer")
+    add("--tasks", action="append", metavar="LIST", help="a task set, as in training; repeat it for more")
+    add("--seeds", type=_seeds, metavar="LIST", help="default: 1,2,3")
+    add("--output", type=Path, default=Path("runs/benchmark"), metavar="DIR", help="run again with it to resume")
+    add_parallel_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ner_mtl.corpora.tasks import load_tasks
+    from ner_mtl.study.benchmark import make_cells, run_cells
+    from ner_mtl.study.benchmark_report import write_report
+    from ner_mtl.study.plans import read_plan
+
+    plan = read_plan(arguments.plan, {"rows": dict, "tasks": list, "seeds": list}) if arguments.plan else {}
+    encoders = [name.strip() for name in arguments.encoders.split(",")] if arguments.encoders else []
+    rows = plan.get("rows", {}) | {name: {"encoder": name} for name in encoders}
+    task_sets = [str(tasks) for tasks in arguments.tasks or plan.get("tasks", [])]
+    if not rows or not task_sets:
+        raise NerMtlError("give --plan FILE, or --encoders and --tasks")
+    for tasks in task_sets:
+        load_tasks(tasks)  # fails, or downloads, once and not in every run
+    seeds = arguments.seeds or plan.get("seeds", [1, 2, 3])
+    base = arguments.plan.parent if arguments.plan else Path()
+    cells = make_cells(rows, task_sets, seeds, base, arguments.training_flags, arguments.output)
+    run_cells(cells, arguments.workers, threads_each(arguments))
+    print(write_report(cells, arguments.output), end="")
+    if failed := [cell for cell in cells if cell.error]:
+        raise NerMtlError(f"{len(failed)} of {len(cells)} runs failed, and the rest are kept. {failed[0].error}")

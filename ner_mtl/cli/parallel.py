@@ -1,0 +1,22 @@
+"""Options that `benchmark` and `sweep` share."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def add_parallel_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", type=positive, default=1, metavar="N", help="runs at a time (default: 1)")
+    parser.add_argument("--threads", type=positive, metavar="N", help="for each run (default: its share of the cores)")
+    parser.set_defaults(training_flags=[])
+    parser.allow_abbrev = False
+    parser.epilog = "Any other option goes to every training run, such as --trainer.max_epochs=5."
+
+
+def threads_each(arguments: Namespace) -> int:
+    return arguments.threads or max(1, (os.cpu_count() or 1) // arguments.workers)

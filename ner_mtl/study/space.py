@@ -1,0 +1,59 @@
+"""What a sweep may vary: for each training option, a list of values or a range."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from optuna import Trial
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from ner_mtl.errors import InputError
+
+Space = dict[str, BaseDistribution]
+
+
+def _distribution(values: Any) -> BaseDistribution:
+    if isinstance(values, list):
+        # Optuna stores only plain values, and a flag takes a list or a mapping as JSON.
+        return CategoricalDistribution([json.dumps(v) if isinstance(v, list | dict) else v for v in values])
+    if all(isinstance(value, int) for value in values.values()):
+        return IntDistribution(**values)
+    # YAML reads 1e-3 as a string.
+    numbers: dict[str, Any] = {key: value if key == "log" else float(value) for key, value in values.items()}
+    return FloatDistribution(**numbers)
+
+
+def read_space(path: Path, space: Mapping[str, Any], is_grid: bool) -> Space:
+    if not space:
+        raise InputError(path, "`space` must name at least one training option to vary")
+    distributions = {}
+    for key, values in space.items():
+        if is_grid and not isinstance(values, list):
+            raise InputError(path, f"{key}: a grid needs a list of values")
+        try:
+            distributions[key] = _distribution(values)
+        except (TypeError, ValueError, AttributeError) as error:
+            problem = (
+                f"{key}: give a list of values, or a range such as {{low: 0.001, high: 0.01, log: true}} ({error})"
+            )
+            raise InputError(path, problem) from error
+    return distributions
+
+
+def suggest(trial: Trial, key: str, distribution: BaseDistribution) -> None:
+    """Draw a value into `trial.params`."""
+    if isinstance(distribution, CategoricalDistribution):
+        trial.suggest_categorical(key, distribution.choices)
+    elif isinstance(distribution, IntDistribution):
+        trial.suggest_int(key, distribution.low, distribution.high, step=distribution.step, log=distribution.log)
+    elif isinstance(distribution, FloatDistribution):
+        trial.suggest_float(key, distribution.low, distribution.high, step=distribution.step, log=distribution.log)
+
+
+def telling_values(distribution: BaseDistribution) -> list[Any]:
+    """Every value of a list, and both ends of a range."""
+    if isinstance(distribution, CategoricalDistribution):
+        return list(distribution.choices)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    return [distribution.low, distribution.high]

@@ -1,0 +1,93 @@
+import csv
+import json
+import sqlite3
+
+import pytest
+import yaml
+
+from ner_mtl import train
+from ner_mtl.cli.main import main
+from ner_mtl.study.sweep import Sweep
+
+
+@pytest.fixture
+def sweep(tmp_path, quick_options):
+    def run(*options, **plan):
+        if plan:
+            (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
+        quick = [*quick_options, "--tasks=sample_news", "--trainer.max_epochs=2", "--data.min_epoch_batches=20"]
+        main(["sweep", f"--plan={tmp_path / 'plan.yaml'}", f"--output={tmp_path / 'out'}", *quick, *options])
+        return list(csv.DictReader((tmp_path / "out/trials.csv").read_text().splitlines()))
+
+    return run
+
+
+def test_a_grid_on_two_workers_gives_a_config_that_repeats_the_best_trial(sweep, tmp_path):
+    space = {"optimizer.learning_rate": ["1e-5", 0.02], "bilstm.char_kernels": [[3], [2, 3]]}
+    trials = sweep("--workers=2", sampler="grid", prune=False, space=space)
+    assert len({(trial["optimizer.learning_rate"], trial["bilstm.char_kernels"]) for trial in trials}) == 4
+    assert (tmp_path / "out/sweep.png").read_bytes().startswith(b"\x89PNG")
+    assert all("test" not in column for column in trials[0])
+    train.main([f"--config={tmp_path / 'out/best.yaml'}", f"--output={tmp_path / 'best'}", "--threads=1"])
+    metrics = json.loads((tmp_path / "best/metrics.json").read_text())
+    assert metrics["dev_score"] == pytest.approx(max(float(trial["dev_score"]) for trial in trials))
+    assert "test" in metrics["tasks"]["sample_news"]
+
+
+def test_tpe_resumes_and_refuses_a_changed_plan(sweep):
+    space = {"bilstm.dropout": {"low": 0, "high": 0.5}, "bilstm.hidden_size": {"low": 8, "high": 32, "step": 8}}
+    first = sweep(trials=2, space=space)
+    more = sweep("--trials=3")
+    assert len(more) == 3 and more[:2] == first
+    assert all(int(trial["bilstm.hidden_size"]) % 8 == 0 for trial in more)
+    with pytest.raises(SystemExit, match="other options"):
+        sweep("--data.batch_tokens=100")
+
+
+def test_hopeless_trials_are_pruned(sweep):
+    space = {"optimizer.learning_rate": [0.02, 0.021, 0.022, 1e-6], "seed_everything": [1, 2, 3]}
+    trials = sweep(sampler="grid", space=space)
+    assert any(trial["state"] == "pruned" and trial["optimizer.learning_rate"] == "1e-06" for trial in trials)
+
+
+def test_a_failed_trial_says_why_and_the_others_stand(sweep, tmp_path):
+    trials = {trial["encoder"]: trial for trial in sweep(sampler="grid", space={"encoder": ["./nowhere", "bilstm"]})}
+    assert trials["bilstm"]["state"] == "complete"
+    assert "cannot open the encoder" in trials["./nowhere"]["error"]
+    assert yaml.safe_load((tmp_path / "out/best.yaml").read_text())["encoder"] == "bilstm"
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_an_interrupted_trial_is_run_again(sweep, tmp_path, monkeypatch, killed):
+    original = Sweep._train
+
+    def stop_at_second(self, trial, threads):
+        if trial.number == 1:
+            raise SystemExit("stop") if killed else KeyboardInterrupt
+        return original(self, trial, threads)
+
+    monkeypatch.setattr(Sweep, "_train", stop_at_second)
+    with pytest.raises(SystemExit):
+        sweep(sampler="grid", space={"bilstm.dropout": [0.0, 0.1, 0.2]})
+    if killed:  # as a killed worker leaves it: running, with an old heartbeat
+        with sqlite3.connect(tmp_path / "out/study.db") as database:
+            database.execute("UPDATE trials SET state = 'RUNNING', datetime_complete = NULL WHERE number = 1")
+            database.execute("UPDATE trial_heartbeats SET heartbeat = '2020-01-01 00:00:00'")
+    assert sorted(trial["bilstm.dropout"] for trial in sweep()) == ["0.0", "0.1", "0.2"]
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({"space": {"bilstm.droput": [0.1]}}, "droput"),
+        ({"space": {"bilstm.dropout": {"low": 0.1, "high": 7}}}, "must be from 0"),
+        ({"space": {"bilstm.dropout": 0.1}}, "list of values"),
+        ({"space": {"bilstm.dropout": {"low": 0, "high": 0.5}}, "sampler": "grid"}, "a grid needs"),
+        ({"spaces": {}}, "unknown key"),
+        ({"trials": 3}, "at least one"),
+    ],
+)
+def test_a_bad_plan_is_refused_before_any_trial(sweep, tmp_path, plan, message):
+    with pytest.raises(SystemExit, match=message):
+        sweep(**plan)
+    assert not (tmp_path / "out").exists()

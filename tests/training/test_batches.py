@@ -1,0 +1,81 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from ner_mtl.document import Document, Span
+from ner_mtl.tags import TagSet
+from ner_mtl.text.alignment import align
+from ner_mtl.training.options import DataOptions
+from ner_mtl.training.passages import TrainingTask
+from ner_mtl.training.sampler import TaskSampler
+
+LENGTHS = {"large": np.tile([5, 10, 15], 1200), "small": np.tile([5, 10, 15], 75)}
+TAGS = TagSet("entities", ("LOC", "PER"))
+TEXT = "Олег Ильич Лисин ждёт. В Твери дождь. Вера спит в Нижнем Новгороде."
+SPANS = [Span(0, 16, "PER"), Span(25, 30, "LOC"), Span(38, 42, "PER"), Span(50, 66, "LOC")]
+
+
+def epoch(number, seed=1, rank=0, processes=1, **options):
+    sampler = TaskSampler(LENGTHS, DataOptions(batch_tokens=50, **options), seed, rank, processes)
+    sampler.set_epoch(number)
+    draws = list(sampler)
+    assert len(draws) == len(sampler)
+    return draws
+
+
+@pytest.mark.parametrize(
+    ("smoothing", "weights", "ratio"), [(1, {}, 16), (0.5, {}, 4), (0, {}, 1), (0.5, {"small": 2}, 2)]
+)
+def test_shares_follow_smoothed_sizes(smoothing, weights, ratio):
+    counts = Counter(draw.task for draw in epoch(0, smoothing=smoothing, weights=weights))
+    assert counts["large"] / counts["small"] == pytest.approx(ratio, rel=0.02)
+
+
+def test_every_passage_comes_equally_often_across_epochs():
+    draws = [draw for number in range(3) for draw in epoch(number, smoothing=0.5)]
+    for task, lengths in LENGTHS.items():
+        counts = np.bincount([passage for draw in draws if draw.task == task for passage in draw.passages])
+        assert len(counts) == len(lengths) and counts.min() >= counts.max() - 1 > 0
+
+
+def test_the_plan_depends_on_seed_and_epoch_alone():
+    assert epoch(2) == epoch(2) != epoch(3)
+    assert epoch(2) != epoch(2, seed=2)
+
+
+def test_processes_take_the_same_task_and_no_passage_twice():
+    first, second = (epoch(0, rank=rank, processes=2, smoothing=1) for rank in (0, 1))
+    assert [draw.task for draw in first] == [draw.task for draw in second]
+    seen = [(draw.task, passage) for draw in first + second for passage in draw.passages]
+    assert len(set(seen)) == len(seen) > 0.99 * sum(map(len, LENGTHS.values()))
+
+
+def mentions(batch):
+    return [
+        (" ".join(words[first:end]), TAGS.labels[label])
+        for row, words in enumerate(batch.passages)
+        for first, end, label in zip(*TAGS.decode(batch.tags[: len(words), row]), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(("context", "lengths"), [(0, [5, 4, 6]), (9, [9, 6]), (100, [15])])
+def test_context_joins_sentences_and_keeps_their_entities(context, lengths):
+    task = TrainingTask("t", TAGS, [align(Document("d", TEXT, SPANS), "entities")], context)
+    batch = task.batch(range(len(lengths)), DataOptions(lowercase=0, uppercase=0, swap_mentions=0), seed=0)
+    assert batch.lengths.tolist() == lengths
+    assert mentions(batch) == [(TEXT[span.start : span.end], span.label) for span in SPANS]
+
+
+def test_augmented_passages_keep_whole_mentions_under_their_labels():
+    task = TrainingTask("t", TAGS, [align(Document("d", TEXT, SPANS), "entities")], 0)
+    batch = task.batch([2] * 60, DataOptions(lowercase=0.5, uppercase=0.5, swap_mentions=1), seed=0)
+    recased = {(recase(TEXT[span.start : span.end]), span.label) for span in SPANS for recase in (str.lower, str.upper)}
+    assert set(mentions(batch)) == recased
+
+
+def test_a_word_without_a_label_is_not_taught_as_the_first_label():
+    spans = [Span(0, 1, "X"), Span(2, 3, "X"), Span(4, 5, "X")]
+    document = Document("d", "а б в г", spans, sentences=[[(0, 1), (2, 3)], [(4, 5), (6, 7)]])
+    task = TrainingTask("t", TagSet("words", ("X",)), [align(document, "words")], 0)
+    assert [passage.words for passage in task.passages] == [["а", "б"]]
