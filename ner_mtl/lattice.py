@@ -29,14 +29,18 @@ class Chain:
         self.end = end  # [K]
 
     @cached_property
+    def move_weights(self) -> Floats:
+        """[K + 1 from, K + 1 to]"""
+        from_past = np.append(np.zeros(len(self.end)), 1)
+        return np.vstack([np.exp(np.column_stack([self.moves, self.end]), dtype=float), from_past])
+
+    @cached_property
     def sweeps(self) -> tuple[Floats, Floats]:
-        """Weights of the forward and the backward sweep: to open [2, K + 1, 1], and to step [2, K + 1, K + 1]."""
+        """Weights of the forward and the backward sweep: to open [2, K + 1, 1], and one matrix that steps both."""
         count = len(self.start)
-        opening, moves = np.zeros((2, count + 1, 1)), np.zeros((count + 1, count + 1))
+        opening, moves = np.zeros((2, count + 1, 1)), self.move_weights
         opening[0, :count, 0], opening[1, count] = np.exp(self.start, dtype=float), 1
-        moves[:count] = np.exp(np.column_stack([self.moves, self.end]), dtype=float)
-        moves[count, count] = 1
-        return opening, np.stack([moves.T, moves])
+        return opening, np.block([[moves.T, np.zeros_like(moves)], [np.zeros_like(moves), moves]])
 
     @cached_property
     def reach(self) -> float:
@@ -47,7 +51,7 @@ class Chain:
     @cached_property
     def continuations(self) -> tuple[Integers, Floats]:
         """For each tag, the `I` that would carry its span on, and that move's weight: 0 if none does."""
-        weights = self.sweeps[1][1, :-1, :-1] * ~self.tags.legal_starts
+        weights = self.move_weights[:-1, :-1] * ~self.tags.legal_starts
         return weights.argmax(1), weights.max(1)
 
 
@@ -99,13 +103,14 @@ class Posterior:
 
         arriving[0], moves = chain.sweeps
         self._scales = []
-        before = arriving[0]
-        for step, mass in enumerate(masses, 1):
+        joined_masses, joined_arriving = masses.reshape(steps + 1, -1, size), arriving.reshape(steps + 2, -1, size)
+        before = joined_arriving[0]
+        for step, mass in enumerate(joined_masses, 1):
             mass *= before
             if step % safe_steps == 0:
-                self._scales.append(np.add.reduce(mass, 1, keepdims=True))
-                mass /= self._scales[-1]
-            before = np.matmul(moves, mass, arriving[step])
+                self._scales.append(np.add.reduce(masses[step - 1], 1, keepdims=True))
+                masses[step - 1] /= self._scales[-1]
+            before = moves.dot(mass, joined_arriving[step])
 
         self._remainder = masses[-1, 0, -1]
         # Each is [T, K + 1, B]: paths up to a step, paths from the next step on, and those with the move into it.
@@ -121,7 +126,7 @@ class Posterior:
         return Expectations(
             np.log(scales).sum(0) + peaks.sum(0),
             np.ascontiguousarray(self.marginals[:, :-1].transpose(0, 2, 1)),
-            (self._chain.sweeps[1][1] * pairs)[:-1, :-1],
+            (self._chain.move_weights * pairs)[:-1, :-1],
         )
 
     def stays(self, steps: Integers, tags: Integers, rows: Integers) -> Floats:

@@ -38,7 +38,7 @@ class SubwordFeatures:
         encoding = self.tokenizer.encode(cleaned, is_pretokenized=True, add_special_tokens=False)
         by_word: list[list[int]] = [[] for _ in words]
         for piece, word in zip(encoding.ids, encoding.word_ids, strict=True):
-            by_word[word].append(piece)
+            by_word[word or 0].append(piece)  # only special pieces have no word, and there are none
         by_word = [pieces[:_MAX_WORD_PIECES] or [self.unknown_id] for pieces in by_word]
         return [piece for pieces in by_word for piece in pieces], np.cumsum([0, *map(len, by_word[:-1])])
 

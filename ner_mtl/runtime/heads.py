@@ -12,7 +12,7 @@ from ner_mtl.lattice import Chain, Floats, Integers, Posterior
 from ner_mtl.runtime.batches import batches
 from ner_mtl.tags import TagSet
 
-_SCORES_AT_ONCE = 1 << 15
+_SCORES_AT_ONCE = 1 << 16
 
 
 class Spans(NamedTuple):

@@ -13,7 +13,8 @@ _HYPHENS = str.maketrans("\u2010\u2011", "--")
 _TREEBANK_QUOTES = {"``": "«", "''": "»", "&#39;&#39;": "»", "&quot;": '"'}
 
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
-_drop_invisible = regex.compile(INVISIBLE).sub
+COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
+_drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
 _drop_surrogates = re.compile("[\ud800-\udfff]").sub
 _is_plain = re.compile("[А-яЁё0-9]*|[A-Za-z0-9]*|[!-~«»—–]").fullmatch
@@ -45,7 +46,7 @@ def fold(word: str) -> str:
     """`clean`, and further one spelling for ё and е, and for words that look the same in Latin and Cyrillic."""
     if _is_folded(word):
         return word
-    return clean(_in_one_script(unicodedata.normalize("NFKD", word))).replace("ё", "е").replace("Ё", "Е")
+    return clean(_in_one_script(unicodedata.normalize("NFKD", clean(word)))).replace("ё", "е").replace("Ё", "Е")
 
 
 def look_alike_pattern(word: str) -> str:

@@ -1,14 +1,14 @@
 """Text to tokens with offsets, in sentences. Training and tagging both start here."""
 
 import re
-from itertools import accumulate
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from ner_mtl.text.sentences import sentence_ends
-from ner_mtl.text.spelling import INVISIBLE, look_alike_pattern
+from ner_mtl.text.spelling import COLOUR_CODE_TAIL, INVISIBLE, look_alike_pattern
 
 
 class Tokens(NamedTuple):
@@ -30,8 +30,10 @@ _BOUND_PART = rf"(?:{_any_of('то либо нибудь таки за под')}
 _WORD_TAIL = rf"[.,:](?<=\d.)\d{_LETTER}*+|[-\u2010\u2011](?:{_BOUND_PART}|(?:{_AFTER_PREFIX}){_LETTER}++)"
 _split = re.compile(rf"({_LETTER}++(?:{_WORD_TAIL})*+|\.\.\.|\S)").split
 
-_has_rare_character = re.compile("[^ -~\n\r\tА-яЁё«»—–…№“”„’\xa0]").search
-_SILENT = regex.compile(rf"[\p{{M}}{INVISIBLE}]+", regex.V1)
+_COMMON = " -~\n\r\tА-яЁё«»—–…№“”„’\xa0"
+# The quick pattern finds where to try the slow one.
+_rare_runs = re.compile(rf"[^{_COMMON}](?:(?<=\x1b){COLOUR_CODE_TAIL}|[^{_COMMON}])*+").finditer
+_SILENT = regex.compile(rf"(?:\x1b{COLOUR_CODE_TAIL}|[\p{{M}}{INVISIBLE}])++", regex.V1)
 _MARKS = regex.compile(rf"(?:(?:(?!\p{{M}}){INVISIBLE})*+\p{{M}})+")
 
 
@@ -44,16 +46,20 @@ def _tokenize_visible(text: str) -> Tokens:
 
 def tokenize(text: str) -> Tokens:
     """Combining marks and invisible characters never decide a boundary; a word keeps those inside it and its marks."""
-    silent = [run.span() for run in _SILENT.finditer(text)] if _has_rare_character(text) else ()
+    silent = [run.span() for rare in _rare_runs(text) for run in _SILENT.finditer(text, *rare.span())]
     if not silent:
         return _tokenize_visible(text)
-    visible = _tokenize_visible(_SILENT.sub("", text))
-    is_visible = np.ones(len(text), bool)
-    for start, end in silent:
-        is_visible[start:end] = False
-    original = is_visible.nonzero()[0]
-    with_marks = {start: marks.end() for start, _ in silent if (marks := _MARKS.match(text, start))}
-    starts = original[visible.starts].tolist()
-    ends = [with_marks.get(end, end) for end in (original[np.array(visible.ends, np.intp) - 1] + 1).tolist()]
-    words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    return Tokens(words, starts, ends, visible.sentence_ends)
+    kept = [text[start:end] for (_, start), (end, _) in pairwise([(0, 0), *silent, (len(text), 0)])]
+    words, starts, ends, sentences = _tokenize_visible("".join(kept))
+    # Offsets between two silent runs all move by the same amount.
+    places, hidden = list(accumulate(map(len, kept))), list(accumulate(end - start for start, end in silent))
+    touched = [bisect_left(ends, place) for place in places[:-1]]
+    for offsets, bisect in (starts, bisect_left), (ends, bisect_right):
+        bounds = [bisect(offsets, place) for place in places[:-1]] + [len(offsets)]
+        for (first, end), shift in zip(pairwise(bounds), hidden, strict=True):
+            offsets[first:end] = map(shift.__add__, offsets[first:end])
+    for number in set(touched) - {len(words)}:
+        if marks := _MARKS.match(text, ends[number]):
+            ends[number] = marks.end()
+        words[number] = text[starts[number] : ends[number]]
+    return Tokens(words, starts, ends, sentences)

@@ -53,7 +53,7 @@ def test_threads_share_a_tagger_whose_cache_keeps_filling_up(model, tagger, text
 
 
 def test_mistakes_are_named(model, tagger):
-    with pytest.raises(NerMtlError, match="no task 'nwes'. It has: news, items"):
+    with pytest.raises(NerMtlError, match=r"no task 'nwes'\. It has: news, items"):
         ner_mtl.load(model, "nwes")
     with pytest.raises(NerMtlError, match="int8 or fp32, not in fp16"):
         ner_mtl.load(model, precision="fp16")
