@@ -92,14 +92,19 @@ class Bench:
 
     def dialogue_seconds(self, sample):
         """Each line goes to the command only when the one before has been answered."""
-        with subprocess.Popen(self.command(), 0, env=ENVIRONMENT, stdin=-1, stdout=-1) as process:
-            answers = open(process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
-            process.stdin.write(b"\n")
-            answers.readline()
+        with subprocess.Popen(
+            self.command(), env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as process:
+
+            def ask(line):
+                process.stdin.write(line)
+                process.stdin.flush()
+                process.stdout.readline()
+
+            ask(b"\n")
             started = time.perf_counter()
             for line in sample.path.read_bytes().splitlines(keepends=True):
-                process.stdin.write(line)
-                answers.readline()
+                ask(line)
             return time.perf_counter() - started
 
 
@@ -119,8 +124,8 @@ def speed_rows(bench, folder, texts, scale):
         api, command = bench.seconds(OURS, BULK, many), watch(bench.command(many.path))[0]
         rates(name, slovnet, many.tokens / api, many.tokens / command)
         if kind == "News":
-            api, command = bench.seconds(OURS, BULK, few), watch(bench.command(few.path))[0]
-            rates(f"Only the first {few.tokens:,}, tokens/s", slovnet, few.tokens / api, few.tokens / command)
+            cold = few.tokens / bench.seconds(OURS, BULK, few)
+            rates(f"Only the first {few.tokens:,}, when most words are new, tokens/s", slovnet, cold)
             api, (command, _, peak) = bench.seconds(OURS, WHOLE, many), watch(bench.command("--from=whole", many.path))
             name = f"All as one document of {many.path.stat().st_size / 1e6:.0f} MB (peak {peak:.0f} MB), tokens/s"
             rates(name, slovnet, many.tokens / api, many.tokens / command)

@@ -15,7 +15,7 @@ Lengths = NDArray[np.int32]
 Scores = NDArray[np.float32]
 
 # Sizes at which a batch's working memory stays in the processor's cache.
-_WORDS_AT_ONCE, _TOKENS_AT_ONCE = 64, 384
+_WORDS_AT_ONCE, _TOKENS_AT_ONCE = 128, 384
 
 
 def graph_name(part: str, precision: str) -> str:
@@ -24,7 +24,7 @@ def graph_name(part: str, precision: str) -> str:
 
 class BiLstm:
     # How much text is taken at once: enough to put passages of like length together.
-    group_characters = 100_000
+    group_characters = 250_000
 
     def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
         self._features = load_word_features(folder)

@@ -1,9 +1,13 @@
 """Working through a stream in groups of bounded size, in this process or in several."""
 
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from threading import Thread
 from typing import TypeVar
+
+from ner_mtl.errors import NerMtlError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,13 +35,25 @@ def groups(
         yield group
 
 
+def _start_worker() -> None:
+    """Ctrl-C is left to the parent, and the worker does not outlive it."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
+
+
 def map_in_workers(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
     """Like `map`, in order, with a few items for each process under way."""
-    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # A forked copy of a process that has threads can hang. Ctrl-C is left to the parent.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    # A forked copy of a process that has threads can hang.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
     pending: deque[Future[Result]] = deque()
 
     def submitted() -> Iterator[Future[Result]]:
@@ -53,5 +69,9 @@ def map_in_workers(function: Callable[[Item], Result], items: Iterable[Item], wo
 
     try:
         yield from map(Future.result, submitted())
+    except BrokenExecutor as error:
+        raise NerMtlError(
+            'a worker process ended early: it ran out of memory, or your script lacks `if __name__ == "__main__":`'
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import count, islice
+from mmap import ACCESS_COPY, mmap
 from threading import Lock
 
 import numpy as np
@@ -20,19 +21,19 @@ class WordCache:
         self._example = encode(["а"])[0]
         self._start_afresh()
 
-    def _start_afresh(self) -> None:
+    def _start_afresh(self, least_rows: int = 1) -> None:
         self._rows: dict[str, int] = defaultdict(count().__next__)
         self._filled = self._bytes = 0
-        capacity = MAX_BYTES // (self._example.nbytes + _BYTES_PER_ENTRY)
-        self._table = np.empty((capacity, len(self._example)), self._example.dtype)
+        capacity = max(MAX_BYTES // (self._example.nbytes + _BYTES_PER_ENTRY), least_rows)
+        # Mapped memory goes back to the system with the table; the allocator would keep it, in fragments.
+        memory = mmap(-1, capacity * self._example.nbytes, access=ACCESS_COPY)
+        self._table = np.frombuffer(memory, self._example.dtype).reshape(capacity, -1)
 
     def look_up(self, words: Sequence[str]) -> tuple[NDArray, NDArray[np.intp]]:
         """The table, and each word's row in it."""
         with self._lock:
             if self._bytes > MAX_BYTES or len(self._rows) + len(words) > len(self._table):
-                self._start_afresh()
-                if len(words) > len(self._table):
-                    self._table = np.empty((len(words), len(self._example)), self._example.dtype)
+                self._start_afresh(len(words))
             rows = np.fromiter(map(self._rows.__getitem__, words), np.intp, len(words))
             if len(self._rows) > self._filled:
                 self._fill(list(islice(reversed(self._rows), len(self._rows) - self._filled))[::-1])

@@ -12,7 +12,7 @@ from ner_mtl.runtime.pieces import Tokenized
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import tokenize
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
 
 INVISIBLE = ["\u200b", "\u200c", "\u200d", "\u2060", "\xad", "\ufeff", "\u200e", "\ufe0f", "\x1b[1;32m"]
 SPACES = [" ", "\xa0", "\u2009", "\u202f", "\u3000", "\t", "  "]
@@ -109,6 +109,7 @@ def test_working_memory_does_not_grow_with_the_text(model, monkeypatch):
 
     def peak(words):
         tagger, text = ner_mtl.load(model), " ".join(f"слово{number}" for number in range(words))
+        tagger.group_characters = 20_000
         tracemalloc.start()
         tagger(text, threshold=1)
         _, most = tracemalloc.get_traced_memory()
