@@ -25,7 +25,7 @@ class BiLstmConfig:
         char_filters: The CNN's outputs, shared out among the kernels. 0 leaves characters out.
         word_width: Characters read of a word; a longer one loses its middle.
         word_size: Size that a word's features are projected to. 0 feeds them to the LSTM as they are.
-        hidden_size: LSTM units in each direction.
+        hidden_size: LSTM units in each direction. Tagging is fastest when both sizes are 2 below a multiple of 16.
         layers: LSTM layers.
         dropout: Dropout before and after each LSTM layer.
         feature_dropout: Dropout before the projection.
@@ -38,8 +38,8 @@ class BiLstmConfig:
     char_kernels: list[int] = field(default_factory=lambda: [3])
     char_filters: int = 96
     word_width: int = 14
-    word_size: int = 128
-    hidden_size: int = 128
+    word_size: int = 94
+    hidden_size: int = 94
     layers: int = 1
     dropout: float = 0.3
     feature_dropout: float = 0.1

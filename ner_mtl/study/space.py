@@ -57,3 +57,10 @@ def telling_values(distribution: BaseDistribution) -> list[Any]:
         return list(distribution.choices)
     assert isinstance(distribution, FloatDistribution | IntDistribution)
     return [distribution.low, distribution.high]
+
+
+def holds(distribution: BaseDistribution, value: Any) -> bool:
+    values = telling_values(distribution)
+    if value is None or isinstance(distribution, CategoricalDistribution):
+        return value is not None and value in values
+    return bool(values[0] <= value <= values[1])

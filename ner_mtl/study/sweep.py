@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.study.plans import as_flags, read_plan
-from ner_mtl.study.space import Space, read_space, suggest, telling_values
+from ner_mtl.study.space import Space, holds, read_space, suggest, telling_values
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.module import DEV_SCORE
 
@@ -104,6 +104,10 @@ class Sweep:
             optuna.delete_study(study_name=self.name, storage=storage)
             return self.open()
         study.set_user_attr("identity", identity)
+        if not self.is_grid and not study.get_trials(deepcopy=False):
+            # The first trial is the config as it stands, which the others have to beat.
+            config = self.command({}).config
+            study.enqueue_trial({key: config[key] for key in self.space if holds(self.space[key], config.get(key))})
         return study
 
     def _train(self, trial: optuna.Trial, threads: int) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ner_mtl.nn.bilstm import BiLstmConfig
 from ner_mtl.nn.transformer import TransformerConfig
 
-BILSTM_EPOCHS = 14
+BILSTM_EPOCHS = 20
 TRANSFORMER_EPOCHS = 4
 
 
@@ -24,12 +24,12 @@ class DataOptions:
     """
 
     batch_tokens: int = 600
-    smoothing: float = 0.7
+    smoothing: float = 0.8
     weights: dict[str, float] = field(default_factory=dict)
     min_epoch_batches: int = 50
     lowercase: float = 0.0
     uppercase: float = 0.0
-    swap_mentions: float = 0.0
+    swap_mentions: float = 0.15
 
 
 @dataclass
@@ -45,12 +45,12 @@ class OptimizerOptions:
         weight_decay: Decoupled weight decay on matrices.
     """
 
-    learning_rate: float = 0.004
+    learning_rate: float = 0.005
     target_learning_rate: float | None = None
     transformer_learning_rate: float = 0.0001
     warmup: float = 0.05
     decay: bool = True
-    weight_decay: float = 0.01
+    weight_decay: float = 0.05
 
 
 @dataclass
@@ -82,7 +82,7 @@ class RunOptions:
     freeze_encoder: bool | None = None
     output: str | None = None
     resume: bool = False
-    patience: int = 6
+    patience: int = 8
     test: bool = True
     threads: int | None = None
     bilstm: BiLstmConfig = field(default_factory=BiLstmConfig)

@@ -7,6 +7,7 @@ import yaml
 
 from ner_mtl import train
 from ner_mtl.cli.main import main
+from ner_mtl.nn.bilstm import BiLstmConfig
 from ner_mtl.study.sweep import Sweep
 
 
@@ -39,6 +40,7 @@ def test_tpe_resumes_and_refuses_a_changed_plan(sweep):
     first = sweep(trials=2, space=space)
     more = sweep("--trials=3")
     assert len(more) == 3 and more[:2] == first
+    assert (first[0]["bilstm.hidden_size"], float(first[0]["bilstm.dropout"])) == ("32", BiLstmConfig().dropout)
     assert all(int(trial["bilstm.hidden_size"]) % 8 == 0 for trial in more)
     with pytest.raises(SystemExit, match="other options"):
         sweep("--data.batch_tokens=100")
