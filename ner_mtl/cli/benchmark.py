@@ -22,23 +22,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.corpora.tasks import load_tasks
     from ner_mtl.study.benchmark import make_cells, run_cells
     from ner_mtl.study.benchmark_report import write_report
-    from ner_mtl.study.plans import read_plan
+    from ner_mtl.study.plans import read_plan, task_list
 
     plan = read_plan(arguments.plan, {"rows": dict, "tasks": list, "seeds": list}) if arguments.plan else {}
     encoders = [name.strip() for name in arguments.encoders.split(",")] if arguments.encoders else []
     rows = plan.get("rows", {}) | {name: {"encoder": name} for name in encoders}
-    task_sets = [str(tasks) for tasks in arguments.tasks or plan.get("tasks", [])]
+    task_sets = [task_list(tasks) for tasks in arguments.tasks or plan.get("tasks", [])]
     if not rows or not task_sets:
         raise NerMtlError("give --plan FILE, or --encoders and --tasks")
-    for tasks in task_sets:
-        load_tasks(tasks)  # fails, or downloads, once and not in every run
     seeds = arguments.seeds or plan.get("seeds", [1, 2, 3])
     base = arguments.plan.parent if arguments.plan else Path()
     cells = make_cells(rows, task_sets, seeds, base, arguments.training_flags, arguments.output)
-    run_cells(cells, arguments.workers, threads_each(arguments))
+    run_cells(cells, arguments.output, arguments.workers, threads_each(arguments))
     print(write_report(cells, arguments.output), end="")
     if failed := [cell for cell in cells if cell.error]:
         raise NerMtlError(f"{len(failed)} of {len(cells)} runs failed, and the rest are kept. {failed[0].error}")

@@ -12,7 +12,7 @@ from ner_mtl.files import atomic_path
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", required=True, type=Path, metavar="DIR", help="a model folder")
-    add("--tasks", help="corpora, as in training (default: the named corpora of the model's own tasks)")
+    add("--tasks", help="corpora, as in training (default: those that the model was trained on)")
     add("--task", help="the head that tags (default: the one with the corpus's name)")
     add("--split", choices=[*SPLITS, "all"], default="test", help="`all` is for a corpus that the model never saw")
     add("--show-errors", type=int, default=10, metavar="N", help="errors to print for each corpus (default: 10)")
@@ -30,12 +30,15 @@ def run(arguments: Namespace) -> None:
     from ner_mtl.corpora.tasks import load_tasks
     from ner_mtl.scoring.report import format_scores
     from ner_mtl.study.evaluation import evaluate
+    from ner_mtl.training.folder import RunFolder
 
     for output in (arguments.errors, arguments.factru_answers):
         if output and output.exists():
             raise NerMtlError(f"{output} already exists")
     tagger = ner_mtl.load(arguments.model, threads=arguments.threads, precision=arguments.precision)
-    corpora = load_tasks(arguments.tasks or arguments.task or ",".join(tagger.tasks))
+    sources = RunFolder.sources_of(arguments.model)
+    own = (sources.get(task, task) for task in ([arguments.task] if arguments.task else tagger.tasks))
+    corpora = load_tasks(arguments.tasks or ",".join(own))
     if arguments.factru_answers and len(corpora) > 1:
         raise NerMtlError("--factru-answers is for one corpus: add --tasks factru")
     results = {corpus.name: evaluate(tagger, corpus, arguments.split, arguments.task) for corpus in corpora}

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     name = arguments.study or arguments.plan.stem
     sweep = Sweep.read(arguments.plan, arguments.training_flags, arguments.trials, storage, name)
     output.mkdir(parents=True, exist_ok=True)
-    sweep.open()  # before the workers, which would race to make its tables
+    sweep.prepare()
     job = sweep, threads_each(arguments)
     spawn = multiprocessing.get_context("spawn")
     others = [spawn.Process(target=_work_in_child, args=job, daemon=True) for _ in range(arguments.workers - 1)]

@@ -1,5 +1,6 @@
 """A task's documents, split for training."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -24,6 +25,11 @@ class Corpus:
     @property
     def documents(self) -> list[Document]:
         return [*self.train, *self.dev, *self.test]
+
+    def checksum(self) -> int:
+        """Changes when a text, a span or the split does."""
+        content = [[(document.text, list(document.spans)) for document in self.split(split)] for split in SPLITS]
+        return zlib.crc32(repr(content).encode())
 
 
 def _labels_every_token(document: Document) -> bool:

@@ -70,3 +70,12 @@ def drop_leaks(corpora: Sequence[Corpus], also_held_out: Iterable[Document] = ()
         if before.train and not after.train:
             raise NerMtlError(f"{before.name}: every training document repeats dev or test text, so none is left")
     return cleaned, leaks
+
+
+def drop_seen(corpus: Corpus, seen: Iterable[Document]) -> Corpus:
+    """Without the dev and test documents that a model has trained on. Only the scoring can give way."""
+    index = RepeatIndex(document.text for document in seen)
+    dev, test = ([one for one in part if index.find(one.text) is None] for part in (corpus.dev, corpus.test))
+    if dropped := len(corpus.dev) + len(corpus.test) - len(dev) - len(test):
+        log.info("%s: dropped dev and test documents that the model has trained on: %d", corpus.name, dropped)
+    return replace(corpus, dev=dev, test=test)

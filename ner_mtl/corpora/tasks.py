@@ -42,6 +42,11 @@ def parse_tasks(spec: str) -> dict[str, Path | None]:
     return tasks
 
 
+def task_sources(spec: str) -> dict[str, str]:
+    """Each task's own `--tasks` entry, which holds in any working folder."""
+    return {name: f"{name}={path.resolve()}" if path else name for name, path in parse_tasks(spec).items()}
+
+
 def _places(name: str) -> list[Path]:
     """Where a named corpus is looked for. The last is the cache, which takes downloads."""
     roots = os.environ.get("NER_MTL_DATA"), cache_folder()

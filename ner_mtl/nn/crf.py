@@ -12,7 +12,7 @@ from ner_mtl.lattice import Chain, best_tags, expectations
 from ner_mtl.tags import TagSet
 
 
-def _array(tensor: Tensor) -> NDArray[np.float32]:
+def as_array(tensor: Tensor) -> NDArray[np.float32]:
     return tensor.detach().float().cpu().numpy()
 
 
@@ -21,7 +21,7 @@ class _NegativeLogLikelihood(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, tag_set: TagSet, tags: NDArray, lengths: NDArray, *scores: Tensor) -> Tensor:
-        emissions, start, moves, end = map(_array, scores)
+        emissions, start, moves, end = map(as_array, scores)
         log_partition, by_tag, by_move = expectations(Chain(tag_set, start, moves, end), emissions, lengths)
         rows = np.arange(len(lengths))
         is_token = np.arange(len(tags))[:, None] < lengths
@@ -56,7 +56,7 @@ class CrfHead(nn.Module):
         return self.crf.start_transitions, self.crf.transitions, self.crf.end_transitions
 
     def chain(self) -> Chain:
-        return Chain(self.tags, *map(_array, self._transitions()))
+        return Chain(self.tags, *map(as_array, self._transitions()))
 
     def loss(self, states: Tensor, tags: NDArray[np.int64], lengths: NDArray[np.int64]) -> Tensor:
         """Negative log-likelihood of tags [T, B] given states [T, B, input_size], summed over the batch."""
@@ -64,5 +64,5 @@ class CrfHead(nn.Module):
 
     def decode(self, states: Tensor, lengths: NDArray[np.int64]) -> list[NDArray[np.intp]]:
         """The best legal tags of each passage."""
-        tags = best_tags(self.chain(), _array(self.emissions(states)), lengths)
+        tags = best_tags(self.chain(), as_array(self.emissions(states)), lengths)
         return [tags[:length, row] for row, length in enumerate(lengths)]

@@ -13,8 +13,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ner_mtl.corpora.tasks import parse_tasks
+from ner_mtl.corpora.tasks import load_tasks, parse_tasks
 from ner_mtl.errors import NerMtlError
+from ner_mtl.files import write_whole
 from ner_mtl.study.measure import SLOVNET
 from ner_mtl.study.plans import as_flags
 from ner_mtl.training.command import TrainingCLI
@@ -47,9 +48,9 @@ class Cell:
     def _python(self, module: str, *arguments: Any, environment: Mapping[str, str] = {}) -> None:
         if self.error:
             return
-        log_path = self.run.path.with_suffix(".log")
+        log_path = self.run.path.with_suffix(f".{module.rpartition('.')[2]}.log")
         log_path.parent.mkdir(parents=True, exist_ok=True)
-        with log_path.open("a", encoding="utf-8") as output:
+        with log_path.open("w", encoding="utf-8") as output:
             command = [sys.executable, "-m", module, *map(str, arguments)]
             code = subprocess.call(command, stdout=output, stderr=output, env={**os.environ, **environment})
         if code:
@@ -65,7 +66,7 @@ class Cell:
     def train_and_score(self, threads: int) -> None:
         if self.flags is not None and not self.run.metrics.exists():
             self._python("ner_mtl.train", f"--threads={threads}", *self.flags)
-        if not self.error:
+        if self.run.metrics.exists():
             self.run.checkpoint.unlink(missing_ok=True)  # a transformer's takes gigabytes
         self._measure(self.counts, threads)
 
@@ -77,14 +78,26 @@ def _folder_name(name: str) -> str:
     return re.sub(r"[^\w+-]+", "-", name).strip("-")
 
 
+def _task_set_folder(output: Path, tasks: str) -> Path:
+    return output / "+".join(parse_tasks(tasks))
+
+
+def _check_corpora(folder: Path, tasks: str) -> None:
+    """Results in one folder are compared document by document, so they must all be on the same corpora."""
+    checksums, record = " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks)), folder / "corpora.crc"
+    if record.exists() and record.read_text() != checksums:
+        raise NerMtlError(f"the corpora have changed since {folder} was begun; give another --output")
+    write_whole(record, checksums)
+
+
 def make_cells(
     rows: Mapping[str, Any], task_sets: Sequence[str], seeds: Sequence[int], base: Path, flags: list[str], output: Path
 ) -> list[Cell]:
-    """`rows` has each row's training options, with `config` relative to `base`. `flags` go to every row."""
+    """`rows` has each row's training options, with `config` relative to `base`. They override `flags`."""
     cells = []
     for tasks in task_sets:
         for row, settings in rows.items():
-            folder = output / "+".join(parse_tasks(tasks)) / _folder_name(str(row))
+            folder = _task_set_folder(output, tasks) / _folder_name(str(row))
             if row == SLOVNET:
                 cells.append(Cell(row, tasks, 0, RunFolder(folder / "peer"), None))
                 continue
@@ -97,16 +110,18 @@ def make_cells(
             for seed in own_seeds:
                 run = RunFolder(folder / f"seed-{seed}")
                 fixed = as_flags({"tasks": tasks, "seed_everything": seed, "test": False, "output": str(run.path)})
-                cells.append(Cell(str(row), tasks, seed, run, [*as_flags(settings, base), *flags, *fixed, "--resume"]))
+                cells.append(Cell(str(row), tasks, seed, run, [*flags, *as_flags(settings, base), *fixed, "--resume"]))
     if len({str(cell.run.path).lower() for cell in cells}) < len(cells):
         raise NerMtlError("two rows, task sets or seeds would share a folder; give them different names")
     return cells
 
 
-def run_cells(cells: Sequence[Cell], jobs: int, threads: int) -> None:
+def run_cells(cells: Sequence[Cell], output: Path, jobs: int, threads: int) -> None:
     for cell in cells:
         if cell.flags is not None:
             TrainingCLI(cell.flags)  # refuses a bad option, or one that differs from the folder's, before any work
+    for tasks in dict.fromkeys(cell.tasks for cell in cells):
+        _check_corpora(_task_set_folder(output, tasks), tasks)
     pool = ThreadPoolExecutor(jobs)
     try:
         done = pool.map(lambda cell: cell.train_and_score(threads), cells)

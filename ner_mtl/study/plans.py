@@ -27,10 +27,19 @@ def read_plan(path: Path, types: Mapping[str, type]) -> dict[str, Any]:
     return plan
 
 
+def task_list(tasks: Any) -> str:
+    """`--tasks` from a plan, which may spell it as a YAML list."""
+    return ",".join(map(str, tasks)) if isinstance(tasks, list) else str(tasks)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def as_flags(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
     """Training options as flags. `config` is relative to `folder`, and comes first so that the others override it."""
     flags = [f"--config={folder / settings['config']}"] if "config" in settings else []
     for key, value in settings.items():
         if key != "config":
-            flags.append(f"--{key}={value if isinstance(value, str) else json.dumps(value)}")
+            flags.append(f"--{key}={task_list(value) if key == 'tasks' else as_text(value)}")
     return flags

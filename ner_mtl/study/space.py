@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,19 @@ from ner_mtl.errors import InputError
 Space = dict[str, BaseDistribution]
 
 
-def _distribution(values: Any) -> BaseDistribution:
+def _distribution(values: Any, current: Any) -> BaseDistribution:
     if isinstance(values, list):
         # Optuna stores only plain values, and a flag takes a list or a mapping as JSON.
         return CategoricalDistribution([json.dumps(v) if isinstance(v, list | dict) else v for v in values])
-    if all(isinstance(value, int) for value in values.values()):
+    if not isinstance(current, float) and all(isinstance(value, int) for value in values.values()):
         return IntDistribution(**values)
     # YAML reads 1e-3 as a string.
     numbers: dict[str, Any] = {key: value if key == "log" else float(value) for key, value in values.items()}
     return FloatDistribution(**numbers)
 
 
-def read_space(path: Path, space: Mapping[str, Any], is_grid: bool) -> Space:
+def read_space(path: Path, space: Mapping[str, Any], config: Any, is_grid: bool) -> Space:
+    """The options' current values in `config` tell whether {low: 0, high: 1} means whole numbers."""
     if not space:
         raise InputError(path, "`space` must name at least one training option to vary")
     distributions = {}
@@ -32,7 +34,7 @@ def read_space(path: Path, space: Mapping[str, Any], is_grid: bool) -> Space:
         if is_grid and not isinstance(values, list):
             raise InputError(path, f"{key}: a grid needs a list of values")
         try:
-            distributions[key] = _distribution(values)
+            distributions[key] = _distribution(values, config.get(key))
         except (TypeError, ValueError, AttributeError) as error:
             problem = (
                 f"{key}: give a list of values, or a range such as {{low: 0.001, high: 0.01, log: true}} ({error})"
@@ -59,8 +61,20 @@ def telling_values(distribution: BaseDistribution) -> list[Any]:
     return [distribution.low, distribution.high]
 
 
-def holds(distribution: BaseDistribution, value: Any) -> bool:
-    values = telling_values(distribution)
-    if value is None or isinstance(distribution, CategoricalDistribution):
-        return value is not None and value in values
-    return bool(values[0] <= value <= values[1])
+def current_point(space: Space, config: Any) -> dict[str, Any]:
+    """The values of `config` that the space holds, as the space spells them."""
+    point = {}
+    for key, distribution in space.items():
+        current, values = config.get(key), telling_values(distribution)
+        if isinstance(distribution, CategoricalDistribution):
+            if same := [value for value in values if _is_same(value, current)]:
+                point[key] = same[0]
+        elif current is not None and values[0] <= current <= values[1]:
+            point[key] = current
+    return point
+
+
+def _is_same(choice: Any, current: Any) -> bool:
+    with suppress(TypeError, ValueError):
+        return bool(json.loads(choice) == current)
+    return bool(choice == current)

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,9 +15,10 @@ from optuna.storages import RDBStorage, RetryHeartbeatStaleTrialCallback
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
+from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.study.plans import as_flags, read_plan
-from ner_mtl.study.space import Space, holds, read_space, suggest, telling_values
+from ner_mtl.study.space import Space, current_point, read_space, suggest, telling_values
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.module import DEV_SCORE
 
@@ -56,6 +57,8 @@ class Sweep:
     prune: bool
     storage: str
     name: str
+    identity: dict[str, str] = field(default_factory=dict)
+    first_trial: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, extra_flags: list[str], trials: int | None, storage: str, name: str) -> "Sweep":
@@ -64,21 +67,25 @@ class Sweep:
         if plan.setdefault("sampler", "tpe") not in ("tpe", "grid"):
             raise InputError(path, "sampler must be tpe or grid")
         is_grid = plan["sampler"] == "grid"
-        space = read_space(path, plan.get("space", {}), is_grid)
+        flags = as_flags(plan.get("train", {}), path.parent) + extra_flags
+        fixed = TrainingCLI(["--tasks=sample_news", *flags]).config  # the tasks may come only from the space
+        space = read_space(path, plan.get("space", {}), fixed, is_grid)
         values = {key: telling_values(distribution) for key, distribution in space.items()}
         grid_size = math.prod(map(len, values.values())) if is_grid else None
         trials = trials or plan.get("trials") or grid_size or 20
-        flags = as_flags(plan.get("train", {}), path.parent) + extra_flags
         sweep = cls(flags, space, is_grid, min(trials, grid_size or trials), plan.get("prune", True), storage, name)
-        for number in range(max(map(len, values.values()))):
-            sweep.command({key: own[number % len(own)] for key, own in values.items()})
+        numbers = range(max(map(len, values.values())))
+        commands = [sweep.command({key: own[number % len(own)] for key, own in values.items()}) for number in numbers]
+        task_sets = dict.fromkeys(command.options.tasks for command in commands)
+        checksums = [corpus.checksum() for tasks in task_sets for corpus in load_tasks(tasks)]
+        sweep.identity = commands[0].essentials() | {"space": repr(space), "corpora": repr(checksums)}
+        sweep.first_trial = current_point(space, fixed)
         return sweep
 
     def command(self, chosen: dict[str, Any], *more_flags: str) -> TrainingCLI:
         return TrainingCLI([*self.flags, *as_flags(chosen), *more_flags])
 
     def open(self) -> optuna.Study:
-        """Make the study, or join it if it searches the same thing."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
         try:
@@ -95,20 +102,26 @@ class Sweep:
             optuna.samplers.GridSampler(grid) if self.is_grid else optuna.samplers.TPESampler(n_startup_trials=5)
         )
         study.pruner = optuna.pruners.MedianPruner(n_startup_trials=3) if self.prune else optuna.pruners.NopPruner()
-        identity = self.command({key: values[0] for key, values in grid.items()}).essentials()
-        identity["space"] = repr(self.space)
-        if study.user_attrs.get("identity", identity) != identity and study.get_trials(False, [TrialState.COMPLETE]):
-            raise NerMtlError(f"the study {self.name!r} began with other options or another space; start a new one")
-        if study.user_attrs.get("identity", identity) != identity:
-            # Nothing came of the earlier options, so the mended ones start afresh.
-            optuna.delete_study(study_name=self.name, storage=storage)
-            return self.open()
-        study.set_user_attr("identity", identity)
+        return study
+
+    def prepare(self) -> None:
+        """Make the study, or check that the one there searches the same thing. Workers then only open it."""
+        study = self.open()
+        optuna.storages.fail_stale_trials(study)
+        if study.get_trials(False, [TrialState.COMPLETE, TrialState.RUNNING]):
+            if study.user_attrs["identity"] != self.identity:
+                raise NerMtlError(f"the study {self.name!r} began with other options or corpora; start a new one")
+        elif (
+            study.get_trials(False, [TrialState.FAIL])
+            or study.user_attrs.get("identity", self.identity) != self.identity
+        ):
+            # Nothing came of it, so once the cause is mended it starts afresh.
+            optuna.delete_study(study_name=self.name, storage=self.storage)
+            study = self.open()
+        study.set_user_attr("identity", self.identity)
         if not self.is_grid and not study.get_trials(deepcopy=False):
             # The first trial is the config as it stands, which the others have to beat.
-            config = self.command({}).config
-            study.enqueue_trial({key: config[key] for key in self.space if holds(self.space[key], config.get(key))})
-        return study
+            study.enqueue_trial(self.first_trial)
 
     def _train(self, trial: optuna.Trial, threads: int) -> float:
         with TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ from time import perf_counter, process_time
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
@@ -73,6 +74,18 @@ class Throughput(_Remembering):
         self.seconds += self._since[0] - before[0]
         self.cpu_seconds += self._since[1] - before[1]
         self.tokens += int(batch.lengths.sum()) * trainer.world_size
+
+
+class Stopping(EarlyStopping):
+    def __init__(self, patience: int) -> None:
+        super().__init__(DEV_SCORE, patience=patience, mode="max", strict=False)
+
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        trainer.should_stop = self.wait_count >= self.patience  # it had stopped before it was killed
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        # Lightning validates a partial last epoch only when it is told to stop.
+        trainer.should_stop |= trainer.global_step == trainer.max_steps
 
 
 class AtomicCheckpoints(TorchCheckpointIO):

@@ -1,7 +1,6 @@
 """The training command's options, through LightningCLI."""
 
 import logging
-import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import fields
@@ -11,24 +10,18 @@ from typing import Any
 import torch
 from jsonargparse import ActionYesNo, ArgumentError, Namespace
 from lightning.pytorch import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.utilities import rank_zero_only
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.training.callbacks import AtomicCheckpoints
 from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.limits import check_options
-from ner_mtl.training.module import DEV_SCORE
-from ner_mtl.training.options import BILSTM_EPOCHS, TRANSFORMER_EPOCHS, RunOptions
+from ner_mtl.training.options import RunOptions
 from ner_mtl.training.run import Run
+from ner_mtl.training.trainer import TRAINER_DEFAULTS, make_trainer
 
 log = logging.getLogger(__name__)
 
-_TRAINER_DEFAULTS = {"gradient_clip_val": 1.0, "num_sanity_val_steps": 0, "enable_model_summary": False}
 # Where and how a run happens, as against what it trains.
 _INCIDENTAL = ("config", "output", "resume", "threads", "trainer.accelerator", "trainer.enable_progress_bar")
 
@@ -64,10 +57,12 @@ class TrainingCLI(LightningCLI):
         parser.add_class_arguments(RunOptions, skip={"resume"})
         parser.add_argument("--resume", action=ActionYesNo, help="Go on with the run in --output from its last epoch.")
         parser.add_lightning_class_args(Trainer, "trainer")
-        parser.set_defaults({f"trainer.{key}": value for key, value in _TRAINER_DEFAULTS.items()})
+        parser.set_defaults({f"trainer.{key}": value for key, value in TRAINER_DEFAULTS.items()})
 
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
         self.config = parser.parse_args(self._arguments)
+        if not 0 <= self.config.seed_everything < 2**32:
+            raise NerMtlError("--seed_everything must be from 0 to 2^32 - 1")
         if self.config.resume and not self.config.output:
             raise NerMtlError("--resume needs the run's folder as --output")
         self.folder = RunFolder(Path(self.config.output)) if self.config.output else RunFolder.unused()
@@ -96,41 +91,6 @@ class TrainingCLI(LightningCLI):
         config.update(Namespace(output=None, resume=False))
         return self.parser.dump(config, skip_unset=False)
 
-    def _trainer(self, run: Run, extra_callbacks: Sequence[Callback]) -> Trainer:
-        settings: dict[str, Any] = vars(self.config_init.trainer) | {"use_distributed_sampler": False}
-        if settings["max_epochs"] is None and settings["max_steps"] == -1:
-            is_bilstm = isinstance(run.network.encoder, BiLstmEncoder)
-            settings["max_epochs"] = BILSTM_EPOCHS if is_bilstm else TRANSFORMER_EPOCHS
-        if 0 in (settings["max_epochs"], settings["max_steps"]):
-            raise NerMtlError("--trainer.max_epochs and --trainer.max_steps must be above 0")
-        if settings["limit_val_batches"] == 0:
-            raise NerMtlError("the best epoch is chosen on dev, so --trainer.limit_val_batches cannot be 0")
-        if settings["logger"] in (None, True):
-            settings["logger"] = [
-                CSVLogger(self.folder.path, "csv"),
-                TensorBoardLogger(self.folder.path, "tensorboard"),
-            ]
-        if settings["enable_progress_bar"] is None:
-            settings["enable_progress_bar"] = sys.stdout.isatty()
-
-        checkpoint = self.folder.checkpoint
-        callbacks = [run.throughput, run.best, EarlyStopping(DEV_SCORE, patience=self.options.patience, mode="max")]
-        if settings["enable_checkpointing"] is not False:
-            callbacks.append(ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False))
-        if settings["enable_progress_bar"]:
-            callbacks.append(TQDMProgressBar(leave=True))
-        settings["callbacks"] = [*callbacks, *extra_callbacks, *_as_list(settings["callbacks"])]
-        settings["plugins"] = [AtomicCheckpoints(), *_as_list(settings["plugins"])]
-        try:
-            trainer = Trainer(**settings)
-            # Each step leaves the other tasks' heads idle, which plain DDP refuses.
-            if trainer.world_size > 1 and settings["strategy"] in ("auto", "ddp"):
-                settings["strategy"] = "ddp_find_unused_parameters_true"
-                trainer = Trainer(**settings)
-        except (MisconfigurationException, ValueError) as error:
-            raise NerMtlError(f"bad --trainer options: {error}") from error
-        return trainer
-
     def train(self, callbacks: Sequence[Callback] = (), export: bool = True) -> dict[str, Any] | None:
         """The run's metrics, in the first process; None in the others."""
         is_first = getattr(rank_zero_only, "rank", 0) == 0
@@ -148,13 +108,9 @@ class TrainingCLI(LightningCLI):
         run = Run(self.options, int(self.config.seed_everything))
         if not self.config.output:
             self.folder = RunFolder.unused()
-        trainer = self._trainer(run, callbacks)
+        trainer = make_trainer(vars(self.config_init.trainer), run, self.folder, callbacks)
         if is_first:
             if not self._is_resumed:
                 self.folder.check_empty()  # another run may have begun while the corpora were read
             self.folder.write_config(self.as_yaml())
         return run.train(trainer, self.folder, export)
-
-
-def _as_list(setting: Any) -> list[Any]:
-    return setting if isinstance(setting, list) else [] if setting is None else [setting]

@@ -1,7 +1,7 @@
 """The tasks' batches, for Lightning."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ import torch
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
-from ner_mtl.document import Document
+from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.errors import NerMtlError
+from ner_mtl.nn.bilstm import BiLstmEncoder
 from ner_mtl.nn.encoder import Encoder
 from ner_mtl.training.heldout import HeldOutBatch, held_out_batches
 from ner_mtl.training.options import DataOptions
@@ -23,20 +24,20 @@ class MultiTaskData(LightningDataModule, Dataset[TrainingBatch]):
         self,
         tasks: Sequence[TrainingTask],
         encoder: Encoder,
-        dev: Mapping[str, Sequence[Document]],
+        corpora: Sequence[Corpus],
         options: DataOptions,
         seed: int,
     ) -> None:
         super().__init__()
         self.tasks = {task.name: task for task in tasks}
-        self.dev, self.options, self.seed = dev, options, seed
+        self.dev = {corpus.name: corpus.dev for corpus in corpora}
+        self.options, self.seed = options, seed
         self.input_lengths = {
             task.name: np.array([encoder.input_length(passage.words) for passage in task.passages]) for task in tasks
         }
-        self.fingerprint = 0
-        for task in tasks:
-            for passage in task.passages:
-                self.fingerprint = zlib.crc32(repr(passage).encode(), self.fingerprint)
+        self.fingerprint = [corpus.checksum() for corpus in corpora]
+        if isinstance(encoder, BiLstmEncoder):
+            self.fingerprint.append(zlib.crc32(encoder.features.vectors.table.tobytes()))
 
     def __getitem__(self, draw: Draw) -> TrainingBatch:
         return self.tasks[draw.task].batch(draw.passages, self.options, draw.seed)
@@ -64,4 +65,4 @@ class MultiTaskData(LightningDataModule, Dataset[TrainingBatch]):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict["fingerprint"] != self.fingerprint:
-            raise NerMtlError("the training data has changed since this run began; start a new run")
+            raise NerMtlError("a corpus or the vectors file has changed since this run began; start a new run")

@@ -35,6 +35,12 @@ class RunFolder:
         """Written last, so it marks a finished run."""
         return self.path / "metrics.json"
 
+    @classmethod
+    def sources_of(cls, model: Path) -> dict[str, str]:
+        """The `--tasks` entry of each of a model's tasks, for as long as the model is in its run's folder."""
+        run = cls(model.resolve().parent)
+        return run.read_metrics()["sources"] if run.model == model.resolve() and run.metrics.is_file() else {}
+
     def check_empty(self) -> None:
         if self.config.exists():
             raise NerMtlError(f"{self.path} holds an earlier run. Give another --output, or --resume to go on with it.")

@@ -1,6 +1,5 @@
 """A task's training passages, and batches of them."""
 
-import logging
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,15 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.corpora.corpus import Corpus
-from ner_mtl.errors import NerMtlError
 from ner_mtl.features.padding import side_by_side
 from ner_mtl.tags import TagSet, TokenSpan
-from ner_mtl.text.alignment import Alignment, align
+from ner_mtl.text.alignment import Alignment
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.training.options import DataOptions
-
-log = logging.getLogger(__name__)
 
 
 class Passage(NamedTuple):
@@ -33,13 +28,6 @@ class TrainingBatch:
     passages: list[list[str]]
     tags: NDArray[np.int64]  # [T, B]
     lengths: NDArray[np.int64]  # [B]
-
-
-def align_training_set(corpus: Corpus) -> list[Alignment]:
-    alignments = [align(document, corpus.kind) for document in corpus.train]
-    if not any(alignment.spans for alignment in alignments):
-        raise NerMtlError(f"{corpus.name}: the training documents have no labelled spans")
-    return alignments
 
 
 def _passages(alignment: Alignment, context: int) -> list[Passage]:
@@ -58,14 +46,6 @@ class TrainingTask:
     def __init__(self, name: str, tags: TagSet, alignments: Sequence[Alignment], context: int) -> None:
         self.name, self.tags = name, tags
         self.passages = [passage for alignment in alignments for passage in _passages(alignment, context)]
-        if tags.kind == "words":
-            # Word labels have no `O`, so a passage with an unlabelled token would teach a wrong label.
-            whole = [passage for passage in self.passages if len(passage.spans) == len(passage.words)]
-            if not whole:
-                raise NerMtlError(f"{name}: every training sentence has a token without a label")
-            if dropped := len(self.passages) - len(whole):
-                log.info("%s: dropped passages that have a token without a label: %d", name, dropped)
-            self.passages = whole
         self.lengths = np.array([len(passage.words) for passage in self.passages])
         self._mentions = defaultdict(list)
         for words, spans in self.passages if tags.kind == "entities" else ():

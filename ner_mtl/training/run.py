@@ -1,6 +1,7 @@
 """One training run, from corpora to a model folder and its scores."""
 
 import logging
+from collections.abc import Iterable
 from copy import deepcopy
 from pathlib import Path
 from time import perf_counter
@@ -9,11 +10,14 @@ from typing import Any
 from lightning.pytorch import Trainer
 
 from ner_mtl.corpora.corpus import Corpus, Split
-from ner_mtl.corpora.leaks import drop_leaks
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.corpora.leaks import drop_leaks, drop_seen
+from ner_mtl.corpora.tasks import load_tasks, task_sources
+from ner_mtl.document import flatten
+from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.network import Network
 from ner_mtl.scoring.report import Scores
 from ner_mtl.tags import TagSet
+from ner_mtl.text.alignment import align
 from ner_mtl.training.callbacks import BestEpoch, Throughput
 from ner_mtl.training.data import MultiTaskData
 from ner_mtl.training.export import load_network, save_model
@@ -23,9 +27,18 @@ from ner_mtl.training.module import MultiTaskModule
 from ner_mtl.training.networks import ensure_head, freeze, new_encoder
 from ner_mtl.training.old_tasks import load_old_tasks
 from ner_mtl.training.options import RunOptions
-from ner_mtl.training.passages import TrainingTask, align_training_set
+from ner_mtl.training.passages import TrainingTask
 
 log = logging.getLogger(__name__)
+
+
+def _check_labelled(corpus: Corpus, splits: Iterable[Split]) -> None:
+    for split in splits:
+        if not any(flatten(document.spans) for document in corpus.split(split)):
+            raise NerMtlError(
+                f"{corpus.name}: no {split} document has a labelled span. Label more documents, or choose the split "
+                "yourself, with train, dev and test in the names of files or folders."
+            )
 
 
 class Run:
@@ -38,12 +51,22 @@ class Run:
         names = [corpus.name for corpus in corpora]
         initial = load_network(Path(options.init)) if options.init else None
         self.old_tasks = list(initial.heads) if initial else []
-        idle = [task for task in self.old_tasks if task not in names]
-        self.idle_corpora = load_old_tasks(Path(options.init), idle, options.old_tasks) if options.init else []
+        self.sources = RunFolder.sources_of(Path(options.init)) if options.init else {}
+        given = task_sources(options.old_tasks) if options.old_tasks else {}
+        if strangers := given.keys() - self.old_tasks:
+            raise NerMtlError(f"--old_tasks names {', '.join(strangers)}, which the --init model does not have")
+        self.sources |= given
+        old = load_old_tasks(self.old_tasks, self.sources)
+        self.sources |= task_sources(options.tasks)
+        self.idle_corpora = [corpus for corpus in old if corpus.name not in names]
+        seen = [document for corpus in old for document in corpus.train]
+        corpora = [drop_seen(corpus, seen) if seen and corpus not in old else corpus for corpus in corpora]
         idle_held_out = [document for corpus in self.idle_corpora for document in (*corpus.dev, *corpus.test)]
         self.corpora, self.leaks = drop_leaks(corpora, idle_held_out)
+        for corpus in self.corpora:
+            _check_labelled(corpus, ["train", *self._scored_splits()])
 
-        aligned = {corpus.name: align_training_set(corpus) for corpus in self.corpora}
+        aligned = {corpus.name: [align(document, corpus.kind) for document in corpus.train] for corpus in self.corpora}
         self.network = network = initial or Network(new_encoder(options, aligned), {})
         for corpus in self.corpora:
             labels = {label for document in aligned[corpus.name] for _, _, label in document.spans}
@@ -54,12 +77,15 @@ class Run:
         for task in tasks:
             log.info("%s: %d training tokens, labels %s", task.name, task.lengths.sum(), " ".join(task.tags.labels))
         dev = {corpus.name: corpus.dev for corpus in self.corpora}
-        self.data = MultiTaskData(tasks, network.encoder, dev, options.data, seed)
+        self.data = MultiTaskData(tasks, network.encoder, self.corpora, options.data, seed)
         self.module = MultiTaskModule(network, dev, options, seed)
         self.best, self.throughput = BestEpoch(), Throughput()
 
+    def _scored_splits(self) -> list[Split]:
+        return ["dev", "test"] if self.options.test else ["dev"]
+
     def _score(self, network: Network, corpus: Corpus, known: dict[str, Scores]) -> dict[str, Scores]:
-        splits: list[Split] = ["dev", "test"] if self.options.test else ["dev"]
+        splits = self._scored_splits()
         return {
             split: known.get(split) or score_documents(network, corpus.name, corpus.split(split)) for split in splits
         }
@@ -81,13 +107,18 @@ class Run:
     def train(self, trainer: Trainer, folder: RunFolder, export: bool) -> dict[str, Any] | None:
         """The run's metrics, in the first process; None in the others."""
         resumed = self.options.resume and folder.checkpoint.exists()
-        trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
+        try:
+            trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
+        except SystemExit as stop:  # Lightning's answer to Ctrl-C, and to SIGTERM, for which it would report success
+            log.info("Stopped. To go on: python -m ner_mtl.train --output %s --resume", folder.path)
+            raise KeyboardInterrupt from stop
         if not trainer.is_global_zero:
             return None
         if export:
             save_model(self.network.cpu().eval(), folder.model, self.options.target or self.corpora[0].name)
         metrics = {
             "tasks": self._task_scores(trainer),
+            "sources": self.sources,
             "dev_score": self.best.score,
             "best_epoch": self.best.epoch,
             "epochs": trainer.current_epoch,

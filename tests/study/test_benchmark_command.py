@@ -7,8 +7,10 @@ import yaml
 import ner_mtl
 from ner_mtl.cli.main import main
 from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.study.benchmark import make_cells
 from ner_mtl.study.bootstrap import paired_bootstrap
 from ner_mtl.study.evaluation import evaluate
+from ner_mtl.training.command import TrainingCLI
 
 
 def test_a_benchmark_reports_what_finished_and_resumes(quick_options, tmp_path, capsys):
@@ -40,6 +42,19 @@ def test_a_bad_option_is_refused_before_any_run(tmp_path):
     with pytest.raises(SystemExit, match="nonsense"):
         main(["benchmark", "--encoders=bilstm", "--tasks=sample_news", f"--output={tmp_path}", "--nonsense=1"])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_rows_own_options_win_and_changed_corpora_are_refused(tmp_path):
+    (cell,) = make_cells({"row": {"vectors": "none"}}, ["sample_news"], [1], tmp_path, ["--vectors=navec"], tmp_path)
+    assert TrainingCLI(cell.flags).options.vectors == "none"
+
+    corpus = tmp_path / "mine.conll"
+    command = ["benchmark", "--encoders=slovnet", f"--tasks=mine={corpus}", f"--output={tmp_path / 'out'}"]
+    corpus.write_text("".join(f"Олег B-PER\nспит O\n{n} O\n\n" for n in range(20)), encoding="utf-8")
+    main(command)
+    corpus.write_text(corpus.read_text("utf-8").replace("Олег", "Иван"), encoding="utf-8")
+    with pytest.raises(SystemExit, match="corpora have changed"):
+        main(command)
 
 
 def counts(right):

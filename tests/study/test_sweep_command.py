@@ -37,10 +37,12 @@ def test_a_grid_on_two_workers_gives_a_config_that_repeats_the_best_trial(sweep,
 
 def test_tpe_resumes_and_refuses_a_changed_plan(sweep):
     space = {"bilstm.dropout": {"low": 0, "high": 0.5}, "bilstm.hidden_size": {"low": 8, "high": 32, "step": 8}}
+    space |= {"data.smoothing": {"low": 0, "high": 1}, "bilstm.char_kernels": [[2], [3], [4], [5]]}
     first = sweep(trials=2, space=space)
     more = sweep("--trials=3")
     assert len(more) == 3 and more[:2] == first
     assert (first[0]["bilstm.hidden_size"], float(first[0]["bilstm.dropout"])) == ("32", BiLstmConfig().dropout)
+    assert (first[0]["data.smoothing"], first[0]["bilstm.char_kernels"]) == ("0.8", "[3]")
     assert all(int(trial["bilstm.hidden_size"]) % 8 == 0 for trial in more)
     with pytest.raises(SystemExit, match="other options"):
         sweep("--data.batch_tokens=100")
@@ -85,6 +87,7 @@ def test_an_interrupted_trial_is_run_again(sweep, tmp_path, monkeypatch, killed)
         ({"space": {"bilstm.dropout": {"low": 0.1, "high": 7}}}, "must be from 0"),
         ({"space": {"bilstm.dropout": 0.1}}, "list of values"),
         ({"space": {"bilstm.dropout": {"low": 0, "high": 0.5}}, "sampler": "grid"}, "a grid needs"),
+        ({"space": {"tasks": ["sample_news", "mine=nowhere"]}}, "no such file"),
         ({"spaces": {}}, "unknown key"),
         ({"trials": 3}, "at least one"),
     ],

@@ -72,10 +72,3 @@ def test_augmented_passages_keep_whole_mentions_under_their_labels():
     batch = task.batch([2] * 60, DataOptions(lowercase=0.5, uppercase=0.5, swap_mentions=1), seed=0)
     recased = {(recase(TEXT[span.start : span.end]), span.label) for span in SPANS for recase in (str.lower, str.upper)}
     assert set(mentions(batch)) == recased
-
-
-def test_a_word_without_a_label_is_not_taught_as_the_first_label():
-    spans = [Span(0, 1, "X"), Span(2, 3, "X"), Span(4, 5, "X")]
-    document = Document("d", "а б в г", spans, sentences=[[(0, 1), (2, 3)], [(4, 5), (6, 7)]])
-    task = TrainingTask("t", TagSet("words", ("X",)), [align(document, "words")], 0)
-    assert [passage.words for passage in task.passages] == [["а", "б"]]

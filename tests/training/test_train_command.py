@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import torch
 from lightning.pytorch import Callback
 
 import ner_mtl
+from ner_mtl.cli.main import main as run_command
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.study.evaluation import evaluate
 from ner_mtl.train import main
@@ -86,7 +88,7 @@ def test_resuming_refuses_changed_data(quick_options, tmp_path):
     main(options)
     (tmp_path / "run/metrics.json").unlink()
     write_corpus(tmp_path / "mine.jsonl", *({"text": f"Палата {n} пуста.", "entities": []} for n in range(5)))
-    with pytest.raises(SystemExit, match="data has changed"):
+    with pytest.raises(SystemExit, match="has changed"):
         main([*options, "--resume"])
 
 
@@ -111,6 +113,42 @@ def test_training_stops_early_and_keeps_the_best_epoch(quick_options, tmp_path):
     assert (result["best_epoch"], result["epochs"]) == (2, 4)
     kept = evaluate(ner_mtl.load(tmp_path / "model", precision="fp32"), *load_tasks("sample_news"), "dev").scores()
     assert kept["score"] == pytest.approx(result["dev_score"]) and kept["score"] > 0
+    (tmp_path / "metrics.json").unlink()  # as if killed while saving the model
+    assert TrainingCLI([f"--output={tmp_path}", "--resume"]).train()["training_tokens"] == result["training_tokens"]
+
+
+def test_a_partial_last_epoch_is_validated(quick_options, tmp_path):
+    main([*quick_options, f"--output={tmp_path}", "--trainer.max_steps=20"])
+    assert metrics(tmp_path)["best_epoch"] == 1 and metrics(tmp_path)["dev_score"] > 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_is_not_a_success(quick_options, tmp_path, number):
+    class Send(Callback):
+        def on_train_batch_start(self, *_):
+            signal.raise_signal(number)
+
+    handler = signal.getsignal(number)
+    with pytest.raises(KeyboardInterrupt):
+        TrainingCLI([*quick_options, f"--output={tmp_path}"]).train([Send()])
+    signal.signal(number, handler)
+    assert not (tmp_path / "metrics.json").exists()
+
+
+def test_a_dev_set_without_entities_is_refused(quick_options, tmp_path):
+    write_corpus(tmp_path / "train.jsonl")
+    (tmp_path / "dev.jsonl").write_text('{"text": "Nothing here.", "entities": []}')
+    with pytest.raises(SystemExit, match="no dev document has a labelled span"):
+        main([*quick_options, f"--tasks=mine={tmp_path}"])
+
+
+def test_init_does_not_score_on_text_that_the_model_has_trained_on(sample_run, tmp_path):
+    (news,) = load_tasks("sample_news")
+    seen = [{"text": document.text, "entities": []} for document in news.train]
+    options = [f"--init={sample_run / 'model'}", f"--tasks=mine={write_corpus(tmp_path / 'mine.jsonl', *seen)}"]
+    (mine,) = Run(TrainingCLI(options).options, 1).corpora
+    assert all(document.spans for document in [*mine.dev, *mine.test])
+    assert not all(document.spans for document in mine.train)
 
 
 @pytest.mark.parametrize("frozen", [True, False])
@@ -127,9 +165,11 @@ def test_init_adds_a_task_and_shows_the_old_scores(sample_run, tmp_path, capsys,
     assert len(ner_mtl.load(tmp_path / "run/model").tasks) == 4
 
 
-def test_init_finds_old_corpora_beside_the_model_or_says_how_to_give_them(quick_options, tmp_path):
+def test_init_finds_old_corpora_beside_the_model_or_says_how_to_give_them(quick_options, tmp_path, capsys):
     spec = f"mine={write_corpus(tmp_path / 'drugs.jsonl')}"
     main([*quick_options, f"--tasks={spec}", f"--output={tmp_path / 'run'}", "--trainer.max_epochs=1"])
+    run_command(["evaluate", f"--model={tmp_path / 'run/model'}"])
+    assert "mine, test, " in capsys.readouterr().out
     copy = shutil.copytree(tmp_path / "run/model", tmp_path / "copy")
 
     def scored(*options):
@@ -169,12 +209,14 @@ def test_a_transformer_trains_at_its_own_rate_and_tags(tiny_bert, tmp_path, prec
             rates.append({group["pretrained"]: group["lr"] for group in trainer.optimizers[0].param_groups})
 
     options = "--tasks=sample_news,sample_pos --trainer.max_epochs=2 --data.batch_tokens=100 --optimizer.warmup=0.2"
-    options += " --optimizer.learning_rate=0.02 --optimizer.transformer_learning_rate=0.01 --threads=1"
+    options += " --optimizer.learning_rate=0.006 --optimizer.transformer_learning_rate=0.003 --threads=1"
     arguments = [*options.split(), f"--encoder={tiny_bert}", f"--output={tmp_path}", f"--trainer.precision={precision}"]
     result = TrainingCLI(arguments).train([Watch()])
     own = [rate[True] for rate in rates]
     assert [2 * rate for rate in own] == pytest.approx([rate[False] for rate in rates])
-    assert own[:20] == sorted(own[:20]) and own[20:] == sorted(own[20:], reverse=True) and max(own) > 0.0098
+    peak = own.index(max(own))
+    assert (peak / len(own), max(own)) == pytest.approx((0.2, 0.003), rel=0.05)
+    assert own[:peak] == sorted(own[:peak]) and own[peak:] == sorted(own[peak:], reverse=True)
     tagged = evaluate(ner_mtl.load(tmp_path / "model"), *load_tasks("sample_pos")).scores()["score"]
     assert tagged > 35
     assert tagged == pytest.approx(result["tasks"]["sample_pos"]["test"]["score"], abs=0 if "32" in precision else 5)
@@ -195,6 +237,10 @@ def test_a_transformer_trains_at_its_own_rate_and_tags(tiny_bert, tmp_path, prec
         ("--init=missing", "missing"),
         ("--trainer.accelerator=abacus", "abacus"),
         ("--trainer.max_epochs=0", "max_epochs"),
+        ("--trainer.max_epochs=-1", "max_epochs"),
+        ("--trainer.check_val_every_n_epoch=3", "must divide"),
+        ("--trainer.precision=bf16-true", "bf16-mixed"),
+        ("--seed_everything=-1", "must be from 0"),
         ("--trainer.limit_val_batches=0", "dev"),
     ],
 )

@@ -7,7 +7,6 @@ import numpy as np
 import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
-from torch import Tensor
 
 OPSET, _IR_VERSION = 17, 8
 
@@ -40,10 +39,6 @@ class Graph:
         self._proto.output.append(helper.make_tensor_value_info(output, kind, shape))
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
         onnx.save(helper.make_model(self._proto, opset_imports=opsets, ir_version=_IR_VERSION), path)
-
-
-def array(tensor: Tensor) -> NDArray[np.float32]:
-    return tensor.detach().float().cpu().numpy()
 
 
 def quantize_columns(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from torch import nn
 
 from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.training.export.graph import Graph, array, quantize_columns
+from ner_mtl.nn.crf import as_array
+from ner_mtl.training.export.graph import Graph, quantize_columns
 from ner_mtl.training.export.word_graph import BYTE_SCALE, BYTE_ZERO
 
 _PINS = np.array([-1, 1], np.float32)
@@ -22,7 +23,7 @@ _ONNX_GATE_ORDER = [0, 3, 1, 2]  # input, output, forget, cell
 
 def _gates(directions: tuple[nn.Module, nn.Module], name: str, pins: int) -> NDArray[np.float32]:
     """[2 directions, 4 gates, hidden + pins, inputs]"""
-    weights = np.stack([array(lstm.get_parameter(f"{name}_l0")) for lstm in directions])
+    weights = np.stack([as_array(lstm.get_parameter(f"{name}_l0")) for lstm in directions])
     weights = weights.reshape(2, 4, weights.shape[1] // 4, -1)[:, _ONNX_GATE_ORDER]
     return np.pad(weights, ((0, 0), (0, 0), (0, pins), (0, 0)))
 

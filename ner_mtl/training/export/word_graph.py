@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from ner_mtl.nn.bilstm import BiLstmEncoder, CharCnn
-from ner_mtl.training.export.graph import Graph, array
+from ner_mtl.nn.crf import as_array
+from ner_mtl.training.export.graph import Graph
 
 BYTE_SCALE, BYTE_ZERO = np.array(1 / 127, np.float32), np.array(128, np.uint8)
 
 
 def _characters(graph: Graph, cnn: CharCnn, symbols: str, width: int) -> list[str]:
     """A convolution is a sum of rows from a table of what each symbol adds at each place in the kernel."""
-    embeddings, outputs = array(cnn.symbol_table()), []
+    embeddings, outputs = as_array(cnn.symbol_table()), []
     for convolution in cnn.convolutions:
-        weights, bias = (array(tensor) for tensor in convolution.parameters())
+        weights, bias = (as_array(tensor) for tensor in convolution.parameters())
         margin = weights.shape[2] // 2
         padded = graph("Pad", symbols, [0, margin, 0, margin])
         windows = width + 2 * margin - weights.shape[2] + 1
@@ -35,7 +36,7 @@ def save_word_graph(encoder: BiLstmEncoder, path: Path, int8: bool) -> None:
     parts = [] if words.characters is None else _characters(graph, words.characters, symbols, features.width)
     states = graph("Concat", *parts, vectors, axis=1)
     if encoder.config.word_size:
-        weights, bias = (array(tensor) for tensor in words.projection.parameters())
+        weights, bias = (as_array(tensor) for tensor in words.projection.parameters())
         if int8:  # the two pinned inputs; see lstm_graph
             weights, bias = np.pad(weights, ((0, 2), (0, 0))), np.append(bias, np.array([-20, 20], np.float32))
         states = graph("Tanh", graph("Add", graph("MatMul", states, weights.T), bias))
