@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ner_mtl.nn.bilstm import BiLstmConfig
 from ner_mtl.nn.transformer import TransformerConfig
 
-BILSTM_EPOCHS = 20
+BILSTM_EPOCHS = 24
 TRANSFORMER_EPOCHS = 4
 
 
@@ -29,7 +29,7 @@ class DataOptions:
     min_epoch_batches: int = 50
     lowercase: float = 0.0
     uppercase: float = 0.0
-    swap_mentions: float = 0.15
+    swap_mentions: float = 0.27
 
 
 @dataclass
@@ -45,12 +45,12 @@ class OptimizerOptions:
         weight_decay: Decoupled weight decay on matrices.
     """
 
-    learning_rate: float = 0.005
+    learning_rate: float = 0.0087
     target_learning_rate: float | None = None
     transformer_learning_rate: float = 0.0001
     warmup: float = 0.05
     decay: bool = True
-    weight_decay: float = 0.05
+    weight_decay: float = 0.042
 
 
 @dataclass
@@ -82,7 +82,7 @@ class RunOptions:
     freeze_encoder: bool | None = None
     output: str | None = None
     resume: bool = False
-    patience: int = 8
+    patience: int = 10
     test: bool = True
     threads: int | None = None
     bilstm: BiLstmConfig = field(default_factory=BiLstmConfig)
