@@ -5,9 +5,9 @@ seeds: [1, 2, 3]
 rows:
   default: {}
   paper: {config: paper.yaml}
-  no characters: {bilstm.char_filters: 0}
-  no vectors: {vectors: none}
-  word2vec: {vectors: news.bin}
+  no characters: {bilstm.char_filters: 0, seeds: [1]}
+  no vectors: {vectors: none, seeds: [1]}
+  word2vec: {vectors: news.bin, seeds: [1]}
   DistilmBERT:
     config: transformer.yaml
     encoder: distilbert/distilbert-base-multilingual-cased

@@ -21,6 +21,7 @@ optimizer:
   warmup: 0.0
   decay: false
   weight_decay: 0.0
+  average: false
 # The paper gives no batch size, task order or number of epochs. It uses no augmentation.
 data:
   batch_tokens: 600

@@ -14,6 +14,7 @@ optimizer:
   warmup: 0.06
   decay: true
   weight_decay: 0.01
+  average: false
 data:
   batch_tokens: 800
   smoothing: 0.8

@@ -41,7 +41,7 @@ class BiLstmConfig:
     word_size: int = 94
     hidden_size: int = 94
     layers: int = 1
-    dropout: float = 0.16
+    dropout: float = 0.2
     feature_dropout: float = 0.1
     vector_dropout: float = 0.1
     context: int = 0

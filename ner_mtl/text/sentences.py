@@ -11,7 +11,10 @@ MAX_SENTENCE_TOKENS = 400
 
 _LINE_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
 _BLANK_LINE = re.compile("\u2029|(?:\r\n|[\n\r\x85\u2028])(?<!\r(?=\n))[^\n\r\x85\u2028]*[\n\r\x85\u2028]")
-_POSSIBLE_END = re.compile(rf"[.!?…{_LINE_BREAKS}](?:(?<=[.!?…])[.!?…]*+[»”\"')]*+)?+\s*+")
+# The group marks the usual case, which needs no closer look: a word too long for an abbreviation, a stop, a capital.
+_POSSIBLE_END = re.compile(
+    rf"[.!?…{_LINE_BREAKS}](?:(?<=[а-я]{{6}}\.)( )(?=[А-Я])|(?:(?<=[.!?…])[.!?…]*+[»”\"')]*+)?+\s*+)"
+)
 _NAME_FOLLOWS = (
     "ул пр просп пер пл наб бул им св гор пос дер обл оз ст см ср тел стр рис табл проф акад доц ген тов гр "
     "напр англ нем фр лат укр рус итал исп дж вл ал mr mrs ms dr st jr vs prof"
@@ -73,7 +76,7 @@ def sentence_ends(text: str, words: list[str], starts: list[int]) -> list[int]:
     ends = []
     for gap in _POSSIBLE_END.finditer(text, starts[0], starts[-1]):
         following = bisect_left(starts, gap.end())
-        if _ends_sentence(gap[0], words, following):
+        if gap.lastindex or _ends_sentence(gap[0], words, following):
             ends.append(following)
     ends.append(len(words))
     return cut_long(words, ends)

@@ -28,7 +28,9 @@ _LETTER = r"[^\W_]"
 _AFTER_PREFIX = "|".join(rf"(?<=\b{look_alike_pattern(prefix)}.)" for prefix in ("по", "во", "кое"))
 _BOUND_PART = rf"(?:{_any_of('то либо нибудь таки за под')}|(?<=\d.)[^\W\d_]{{1,2}})(?!{_LETTER})"
 _WORD_TAIL = rf"[.,:](?<=\d.)\d{_LETTER}*+|[-\u2010\u2011](?:{_BOUND_PART}|(?:{_AFTER_PREFIX}){_LETTER}++)"
-_split = re.compile(rf"({_LETTER}++(?:{_WORD_TAIL})*+|\.\.\.|\S)").split
+# Russian letters, and then the look at the next character, are only shortcuts.
+_WORD = rf"{_LETTER}[а-я]*+(?:(?= )|{_LETTER}*+(?:{_WORD_TAIL})*+)"
+_split = re.compile(rf"({_WORD}|\.\.\.|\S)").split
 
 _COMMON = " -~\n\r\tА-яЁё«»—–…№“”„’\xa0"
 # The quick pattern finds where to try the slow one.

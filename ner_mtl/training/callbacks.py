@@ -56,6 +56,35 @@ class BestEpoch(_Remembering):
         pl_module.load_state_dict(self.weights, strict=False)
 
 
+class Averaging(_Remembering):
+    """Validation, and so the choice of the best epoch, sees a moving average of about the last tenth of the steps.
+
+    Without it, the best dev score is often a lucky swing of weights that are still moving. It goes after `BestEpoch`.
+    """
+
+    remembered = ("averages",)
+
+    def __init__(self) -> None:
+        self.averages: list[Tensor] = []
+        self._weights: list[Tensor] = []
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._weights = [weights for weights in pl_module.parameters() if weights.requires_grad]
+        self.averages = [values.detach().to(pl_module.device, copy=True) for values in self.averages or self._weights]
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        for average, weights in zip(self.averages, self._weights, strict=True):
+            average.lerp_(weights.detach(), 9 / (9 + trainer.global_step))
+
+    def _swap(self, *_: Any, **__: Any) -> None:
+        for average, weights in zip(self.averages, self._weights, strict=False):  # none yet in a sanity check
+            held = weights.detach().clone()
+            weights.data.copy_(average)
+            average.copy_(held)
+
+    on_validation_start = on_validation_end = _swap
+
+
 class Throughput(_Remembering):
     """Real tokens trained on, and the time that took: batching included, validation and checkpoints not."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ner_mtl.nn.bilstm import BiLstmConfig
 from ner_mtl.nn.transformer import TransformerConfig
 
-BILSTM_EPOCHS = 24
+BILSTM_EPOCHS = 32
 TRANSFORMER_EPOCHS = 4
 
 
@@ -20,16 +20,16 @@ class DataOptions:
         min_epoch_batches: An epoch has at least this many batches, so small corpora are read several times in it.
         lowercase: Share of training passages put in lower case.
         uppercase: Share of training passages put in capitals.
-        swap_mentions: Share of training entities replaced by another mention with the same label.
+        swap_mentions: Share of training entities replaced by another mention with the same label and ending.
     """
 
-    batch_tokens: int = 600
+    batch_tokens: int = 800
     smoothing: float = 0.8
     weights: dict[str, float] = field(default_factory=dict)
     min_epoch_batches: int = 50
     lowercase: float = 0.0
     uppercase: float = 0.0
-    swap_mentions: float = 0.27
+    swap_mentions: float = 0.25
 
 
 @dataclass
@@ -43,14 +43,16 @@ class OptimizerOptions:
         warmup: Share of the steps over which the rates rise from zero.
         decay: Let the rates fall linearly to zero at the last step.
         weight_decay: Decoupled weight decay on matrices.
+        average: Score and keep a moving average of the weights.
     """
 
-    learning_rate: float = 0.0087
+    learning_rate: float = 0.0075
     target_learning_rate: float | None = None
     transformer_learning_rate: float = 0.0001
     warmup: float = 0.05
     decay: bool = True
     weight_decay: float = 0.042
+    average: bool = True
 
 
 @dataclass

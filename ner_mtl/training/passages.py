@@ -42,6 +42,12 @@ def _passages(alignment: Alignment, context: int) -> list[Passage]:
     return passages
 
 
+def _swap_group(mention: list[str], label: str) -> tuple[str, str]:
+    """A Russian word's last letter stands in for its case, which is what parts "сын Баффета Говард" into two names."""
+    ending = mention[0][-1]
+    return label, ending if ending in "аеиоуыюяйм" else ""
+
+
 class TrainingTask:
     def __init__(self, name: str, tags: TagSet, alignments: Sequence[Alignment], context: int) -> None:
         self.name, self.tags = name, tags
@@ -50,13 +56,15 @@ class TrainingTask:
         self._mentions = defaultdict(list)
         for words, spans in self.passages if tags.kind == "entities" else ():
             for first, end, label in spans:
-                self._mentions[label].append(words[first:end])
+                self._mentions[_swap_group(words[first:end], label)].append(words[first:end])
 
     def _with_swapped_mentions(self, passage: Passage, share: float, rng: random.Random) -> Passage:
         words: list[str] = []
         spans, done = [], 0
         for first, end, label in passage.spans:
-            mention = rng.choice(self._mentions[label]) if rng.random() < share else passage.words[first:end]
+            mention = passage.words[first:end]
+            if rng.random() < share:
+                mention = rng.choice(self._mentions[_swap_group(mention, label)])
             words += passage.words[done:first] + mention
             spans.append((len(words) - len(mention), len(words), label))
             done = end

@@ -11,7 +11,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.training.callbacks import AtomicCheckpoints, Stopping
+from ner_mtl.training.callbacks import AtomicCheckpoints, Averaging, Stopping
 from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.options import BILSTM_EPOCHS, TRANSFORMER_EPOCHS
 from ner_mtl.training.run import Run
@@ -46,6 +46,8 @@ def make_trainer(options: dict[str, Any], run: Run, folder: RunFolder, extra: Se
         settings["enable_progress_bar"] = sys.stdout.isatty()
 
     callbacks = [run.throughput, run.best, Stopping(run.options.patience)]
+    if run.options.optimizer.average:
+        callbacks.append(Averaging())
     if settings["enable_checkpointing"] is not False:
         callbacks.append(
             ModelCheckpoint(folder.checkpoint.parent, folder.checkpoint.stem, enable_version_counter=False)

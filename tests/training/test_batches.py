@@ -67,8 +67,9 @@ def test_context_joins_sentences_and_keeps_their_entities(context, lengths):
     assert mentions(batch) == [(TEXT[span.start : span.end], span.label) for span in SPANS]
 
 
-def test_augmented_passages_keep_whole_mentions_under_their_labels():
-    task = TrainingTask("t", TAGS, [align(Document("d", TEXT, SPANS), "entities")], 0)
+def test_augmented_passages_keep_whole_mentions_with_their_labels_and_endings():
+    other = Document("e", "Анна Ильинична из Южной Осетии", [Span(0, 14, "PER"), Span(18, 30, "LOC")])
+    task = TrainingTask("t", TAGS, [align(document, "entities") for document in (Document("d", TEXT, SPANS), other)], 0)
     batch = task.batch([2] * 60, DataOptions(lowercase=0.5, uppercase=0.5, swap_mentions=1), seed=0)
-    recased = {(recase(TEXT[span.start : span.end]), span.label) for span in SPANS for recase in (str.lower, str.upper)}
-    assert set(mentions(batch)) == recased
+    alike = [("Вера", "PER"), ("Анна Ильинична", "PER"), ("Нижнем Новгороде", "LOC")]
+    assert set(mentions(batch)) == {(recase(text), label) for text, label in alike for recase in (str.lower, str.upper)}

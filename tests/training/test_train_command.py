@@ -108,13 +108,38 @@ def test_training_stops_early_and_keeps_the_best_epoch(quick_options, tmp_path):
             if trainer.current_epoch == 2:
                 module.network.heads["sample_news"].emissions.bias.data[0] = 100
 
-    options = [*quick_options, f"--output={tmp_path}", "--target=sample_news", "--patience=2", "--trainer.max_epochs=9"]
+    options = [
+        *quick_options,
+        "--optimizer.average=false",
+        f"--output={tmp_path}",
+        "--target=sample_news",
+        "--patience=2",
+        "--trainer.max_epochs=9",
+    ]
     result = TrainingCLI(options).train([Spoil()])
     assert (result["best_epoch"], result["epochs"]) == (2, 4)
     kept = evaluate(ner_mtl.load(tmp_path / "model", precision="fp32"), *load_tasks("sample_news"), "dev").scores()
     assert kept["score"] == pytest.approx(result["dev_score"]) and kept["score"] > 0
     (tmp_path / "metrics.json").unlink()  # as if killed while saving the model
     assert TrainingCLI([f"--output={tmp_path}", "--resume"]).train()["training_tokens"] == result["training_tokens"]
+
+
+def test_the_model_is_a_moving_average_that_leaves_training_alone(quick_options, tmp_path):
+    class Watch(Callback):
+        def __init__(self):
+            self.steps = []
+
+        def on_train_batch_end(self, trainer, module, *_):
+            self.steps.append(module.network.head_list[0].emissions.bias.detach().clone())
+
+    averaged, plain = Watch(), Watch()
+    best = TrainingCLI([*quick_options, f"--output={tmp_path}"]).train([averaged])["best_epoch"]
+    TrainingCLI([*quick_options, f"--output={tmp_path / 'plain'}", "--optimizer.average=false"]).train([plain])
+    torch.testing.assert_close(averaged.steps, plain.steps, rtol=0, atol=0)
+    expected = plain.steps[0]
+    for step, bias in enumerate(plain.steps[: best * len(plain.steps) // 4], 1):
+        expected = expected + (bias - expected) * 9 / (9 + step)
+    torch.testing.assert_close(weights(tmp_path)["head_list.0.emissions.bias"], expected)
 
 
 def test_a_partial_last_epoch_is_validated(quick_options, tmp_path):
