@@ -60,3 +60,11 @@ def sample_run(tmp_path_factory, quick_options):
     folder = tmp_path_factory.mktemp("runs") / "sample"
     main([*quick_options, f"--output={folder}"])
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The tests leave the user's cache alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NER_MTL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
