@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ner_mtl.runtime.streaming import groups
 from ner_mtl.text.sentences import cut_long, passage_ends
+from ner_mtl.text.spelling import mark_punctuation
 from ner_mtl.text.tokens import Tokens, tokenize
 
 PIECE_CHARACTERS = 100_000
@@ -27,7 +28,10 @@ class Tokenized(NamedTuple):
         words = [word for sentence in sentences for word in sentence]
         starts = list(accumulate((len(word) + 1 for word in words), initial=0))
         ends = cut_long(words, list(accumulate(filter(None, map(len, sentences)))))
-        return cls(" ".join(words), Tokens(words, starts[:-1], [start - 1 for start in starts[1:]], ends))
+        text = " ".join(words)
+        marked = mark_punctuation(text)
+        words = [marked[start : following - 1] for start, following in pairwise(starts)]
+        return cls(text, Tokens(words, starts[:-1], [start - 1 for start in starts[1:]], ends))
 
 
 def text_of(source: str | Tokenized) -> str:

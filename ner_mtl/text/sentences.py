@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
-from ner_mtl.text.spelling import fold
+from ner_mtl.text.spelling import DASH, fold
 
 # A longer sentence is cut, which bounds the memory of training and tagging.
 MAX_SENTENCE_TOKENS = 400
@@ -39,7 +39,7 @@ def _ends_sentence(gap: str, words: list[str], following: int) -> bool:
         if not gap[-1].isspace():
             return False
         if gap[0] in _LINE_BREAKS:
-            return not goes_on and words[following - 1] not in (",", "-")
+            return not goes_on and words[following - 1] not in (",", "-", DASH)
     if words[following - 1] == "." and following > 1 and _is_abbreviation(words, following - 2):
         return False
     return not goes_on or any(character in _LINE_BREAKS for character in gap)

@@ -11,6 +11,12 @@ _TO_LATIN = str.maketrans(_CYRILLIC, _LATIN)
 _HYPHENS = str.maketrans("\u2010\u2011", "--")
 # How pre-tokenised corpora spell quotation marks.
 _TREEBANK_QUOTES = {"``": "«", "''": "»", "&#39;&#39;": "»", "&quot;": '"'}
+# Spaces tell an opening " from a closing one, and a dash from a hyphen, but tokens have no spaces. So the first of each
+# pair is respelt in its full-width form, which `clean` undoes and `fold` keeps apart.
+OPENING_QUOTE, DASH = "\uff02", "\uff0d"
+_PUNCTUATION = dict.fromkeys(f"{OPENING_QUOTE}„«", "«") | dict.fromkeys('"”»', "»") | dict.fromkeys(f"{DASH}–—", "—")
+_mark_opening_quotes = re.compile(r'"(?:(?<!\w")(?=\w)|(?<!\S")(\s[^".!?\n]{1,200}\s")(?!\S))').sub
+_mark_dashes = re.compile(r"-(?<!\S-)(?!\S)").sub
 
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
 COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
@@ -18,7 +24,7 @@ _drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
 _drop_surrogates = re.compile("[\ud800-\udfff]").sub
 _is_plain = re.compile("[А-яЁё0-9]*|[A-Za-z0-9]*|[!-~«»—–]").fullmatch
-_is_folded = re.compile("[А-я0-9]*|[!-@«»—–]").fullmatch
+_is_folded = re.compile("[А-я0-9]*|[!#-@«»—]").fullmatch
 _has_cyrillic = re.compile("[\u0400-\u04ff]").search
 _has_true_cyrillic = re.compile(f"(?![{_CYRILLIC}])[\u0400-\u04ff]").search
 _has_true_latin = re.compile(f"(?![{_LATIN}])[A-Za-z]").search
@@ -28,6 +34,13 @@ def _in_one_script(word: str) -> str:
     """Letters that only one script has decide; without any, the word is Cyrillic."""
     is_latin = _has_true_latin(word) and not _has_true_cyrillic(word)
     return word.translate(_TO_LATIN if is_latin else _TO_CYRILLIC)
+
+
+def mark_punctuation(text: str) -> str:
+    """The text, at the same length, with its opening straight quotes and its spaced hyphens respelt."""
+    if '"' in text:
+        text = _mark_opening_quotes(OPENING_QUOTE + r"\1", text)
+    return _mark_dashes(DASH, text) if "-" in text else text
 
 
 def clean(word: str) -> str:
@@ -43,9 +56,11 @@ def clean(word: str) -> str:
 
 
 def fold(word: str) -> str:
-    """`clean`, and further one spelling for ё and е, and for words that look the same in Latin and Cyrillic."""
+    """`clean`, and further one spelling for ё and е, for look-alike words, and for each quotation mark and dash."""
     if _is_folded(word):
         return word
+    if plain := _PUNCTUATION.get(word):
+        return plain
     return clean(_in_one_script(unicodedata.normalize("NFKD", clean(word)))).replace("ё", "е").replace("Ё", "Е")
 
 

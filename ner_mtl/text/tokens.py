@@ -8,10 +8,11 @@ from typing import NamedTuple
 import regex
 
 from ner_mtl.text.sentences import sentence_ends
-from ner_mtl.text.spelling import COLOUR_CODE_TAIL, INVISIBLE, look_alike_pattern
+from ner_mtl.text.spelling import COLOUR_CODE_TAIL, DASH, INVISIBLE, OPENING_QUOTE, look_alike_pattern, mark_punctuation
 
 
 class Tokens(NamedTuple):
+    # As in the text, but for `mark_punctuation`. To show a token, slice the text.
     words: list[str]
     starts: list[int]
     ends: list[int]
@@ -40,7 +41,7 @@ _MARKS = regex.compile(rf"(?:(?:(?!\p{{M}}){INVISIBLE})*+\p{{M}})+")
 
 
 def _tokenize_visible(text: str) -> Tokens:
-    parts = _split(text)
+    parts = _split(mark_punctuation(text))
     bounds = list(accumulate(map(len, parts)))
     words, starts = parts[1::2], bounds[:-1:2]
     return Tokens(words, starts, bounds[1::2], sentence_ends(text, words, starts))
@@ -63,5 +64,6 @@ def tokenize(text: str) -> Tokens:
     for number in set(touched) - {len(words)}:
         if marks := _MARKS.match(text, ends[number]):
             ends[number] = marks.end()
-        words[number] = text[starts[number] : ends[number]]
+        if words[number] not in (OPENING_QUOTE, DASH):
+            words[number] = text[starts[number] : ends[number]]
     return Tokens(words, starts, ends, sentences)

@@ -72,3 +72,17 @@ def test_a_span_inside_a_token_is_widened_and_reported():
     alignment = align(Document("a", "Иван в Москве", spans), "entities")
     assert alignment.spans == [(0, 1, "PER"), (2, 3, "LOC")]
     assert alignment.inexact == spans[1:]
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ('НПО "Связь "Би-Си"" - это "А",- да', "НПО « Связь « Би - Си » » — это « А » , - да"),
+        ('в " Связь банке " и " Б " – 5', "в « Связь банке » и « Б » — 5"),
+        ('"\u200bДа"\u200b -\u200b нет', "« Да » — нет"),
+    ],
+)
+def test_the_bilstm_sees_which_way_a_quote_faces_and_a_transformer_sees_the_text(text, seen):
+    words, starts, ends, _ = tokenize(text)
+    assert " ".join(map(fold, words)) == seen
+    assert list(map(clean, words)) == [text[start:end] for start, end in zip(starts, ends, strict=True)]
