@@ -92,11 +92,13 @@ def _plot(sections: Sequence[tuple[list[str], list[_Row]]]) -> Figure:
     columns = max(len(tasks) for tasks, _ in sections)
     figure = Figure((4 * columns + 2.5, 3.6 * len(sections)), layout="constrained")
     names = list({row.name: None for _, rows in sections for row in rows})
+    speeds = [row.cost("tokens_per_second") for _, rows in sections for row in rows]
     marks: dict[str, Any] = {}
     for line, (tasks, rows) in enumerate(sections):
         for column, task in enumerate(tasks):
             panel = figure.add_subplot(len(sections), columns, line * columns + column + 1, title=task, xscale="log")
             panel.set(xlabel="tagging speed, tokens/s on one thread", ylabel="test score")
+            panel.set_xlim(min(speeds) / 2, max(speeds) * 2)
             for row in (row for row in rows if task in row.counts):
                 scores, number = row.scores(task), names.index(row.name)
                 spread = scores.std(ddof=1) if len(scores) > 1 else None

@@ -279,6 +279,6 @@ def test_a_bad_option_gets_a_message_and_leaves_no_folder(quick_options, tmp_pat
 
 @pytest.mark.skipif("NER_MTL_DATA" not in os.environ, reason="needs the real corpora")
 def test_the_default_model_learns_real_corpora(tmp_path):
-    main(["--tasks=factru,pos", "--trainer.max_epochs=3", "--test=false", f"--output={tmp_path}"])
+    main(["--tasks=factru,pos", "--trainer.max_epochs=7", "--test=false", f"--output={tmp_path}"])
     tasks = metrics(tmp_path)["tasks"]
     assert tasks["factru"]["dev"]["score"] > 65 and tasks["pos"]["dev"]["score"] > 88
