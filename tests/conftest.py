@@ -1,4 +1,11 @@
+import os
+import resource
+import signal
 import string
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -68,3 +75,39 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NER_MTL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def full_disk():
+    """`with full_disk(n):` makes any write past a file's first n bytes fail, in this process and its children."""
+
+    @contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited
+
+
+@pytest.fixture
+def kill_when():
+    """Run `python ARGUMENTS`, and kill it with its children as soon as `is_midway()`."""
+
+    def run(arguments, is_midway, how=signal.SIGKILL):
+        with subprocess.Popen([sys.executable, *map(str, arguments)], start_new_session=True) as process:
+            try:
+                deadline = time.monotonic() + 180
+                while not is_midway():
+                    assert process.poll() is None, "the command ended before it could be killed"
+                    assert time.monotonic() < deadline
+                    time.sleep(0.005)
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, how)
+        return process.returncode
+
+    return run

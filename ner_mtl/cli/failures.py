@@ -13,6 +13,10 @@ from ner_mtl.errors import NerMtlError
 _EXTRAS = {
     "train": "gensim jsonargparse lightning matplotlib mwparserfromhell navec onnx optuna requests "
     "scipy sentencepiece sklearn torch torchcrf torchmetrics transformers yaml",
+    "serve": "fastapi pydantic starlette uvicorn",
+    "spacy": "spacy",
+    "datasets": "datasets",
+    "ray": "ray",
     "ja": "fugashi unidic_lite",
     "aws": "boto3 botocore",
 }

@@ -60,8 +60,8 @@ def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
 def run(arguments: Namespace) -> None:
     # Tagging's matrices are too small for numpy's own threads, which would only take the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from ner_mtl.cli.tagged.job import Job
-    from ner_mtl.cli.tagged.stream import write_results
+    from ner_mtl.output.job import Job
+    from ner_mtl.output.stream import write_results
     from ner_mtl.tags import Heads
 
     output: Path | None = arguments.output

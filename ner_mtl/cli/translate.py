@@ -11,11 +11,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ner_mtl.cli.tagged.jsonl import escape_line_breaks
 from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, Record, RecordReader
 from ner_mtl.corpora.tables import find_name
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import atomic_path
+from ner_mtl.output.jsonl import escape_line_breaks
 from ner_mtl.translate.backend import Backend
 from ner_mtl.translate.cache import open_cache
 from ner_mtl.translate.translator import Counts, Result, Translator

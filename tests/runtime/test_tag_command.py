@@ -7,9 +7,9 @@ from html.parser import HTMLParser
 import pytest
 
 from ner_mtl.cli.main import main
-from ner_mtl.cli.tagged import jsonl
 from ner_mtl.corpora.formats.brat import read_brat
 from ner_mtl.corpora.formats.conll import read_conll
+from ner_mtl.output import jsonl
 
 
 @pytest.fixture

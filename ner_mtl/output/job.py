@@ -6,11 +6,11 @@ from io import StringIO
 from itertools import chain, islice
 from pathlib import PurePath
 
-from ner_mtl.cli.tagged.jsonl import escape_line_breaks, json_line, with_own_fields
-from ner_mtl.cli.tagged.marked import terminal_text
-from ner_mtl.cli.tagged.page import page_article
 from ner_mtl.corpora.records import Record
 from ner_mtl.document import Document, Relation, Span
+from ner_mtl.output.jsonl import escape_line_breaks, json_line, with_own_fields
+from ner_mtl.output.marked import terminal_text
+from ner_mtl.output.page import page_article
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from html import escape
 
-from ner_mtl.cli.tagged.marked import Closing, marked_text, other_form
+from ner_mtl.output.marked import Closing, marked_text, other_form
 from ner_mtl.runtime.results import Doc, Entity, Relation
 from ner_mtl.tags import TagSet
 

@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from ner_mtl.cli.tagged.job import Job
-from ner_mtl.cli.tagged.page import page_opening
 from ner_mtl.corpora.records import Record, RecordReader
 from ner_mtl.corpora.streams import STANDARD_INPUT
 from ner_mtl.files import atomic_path
+from ner_mtl.output.job import Job
+from ner_mtl.output.page import page_opening
 from ner_mtl.runtime.streaming import groups, map_in_workers
 
 Result = TypeVar("Result")

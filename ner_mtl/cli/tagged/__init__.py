@@ -1,1 +1,0 @@
-"""The forms in which `ner-mtl tag` writes its results."""

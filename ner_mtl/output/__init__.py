@@ -1,0 +1,1 @@
+"""Tagged texts as JSON, pages and corpora."""
