@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ner_mtl.cli.flags import pass_other_flags
 from ner_mtl.cli.parallel import positive
 from ner_mtl.corpora.records import TEXT_FIELDS
 
@@ -17,9 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--exclude-tasks", metavar="TASKS", help="further tasks whose dev and test text is kept out")
     add("--threads", type=positive, metavar="N", help="CPU threads (default: torch's choice)")
     add("--output", type=Path, default=Path("runs/distill"), metavar="DIR", help="run again with it to resume")
-    parser.set_defaults(training_flags=[])
-    parser.allow_abbrev = False
-    parser.epilog = "Any other option goes to the student's training, such as --tasks or --trainer.max_epochs=5."
+    pass_other_flags(parser, "the student's training, such as --tasks or --trainer.max_epochs=5")
 
 
 def run(arguments: Namespace) -> None:

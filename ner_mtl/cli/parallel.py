@@ -3,6 +3,8 @@
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from ner_mtl.cli.flags import pass_other_flags
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -13,9 +15,7 @@ def positive(text: str) -> int:
 def add_parallel_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", type=positive, default=1, metavar="N", help="runs at a time (default: 1)")
     parser.add_argument("--threads", type=positive, metavar="N", help="for each run (default: its share of the cores)")
-    parser.set_defaults(training_flags=[])
-    parser.allow_abbrev = False
-    parser.epilog = "Any other option goes to every training run, such as --trainer.max_epochs=5."
+    pass_other_flags(parser, "every training run, such as --trainer.max_epochs=5")
 
 
 def threads_each(arguments: Namespace) -> int:

@@ -3,24 +3,24 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+import jsonargparse
+
+from ner_mtl.cli.flags import use_own_parser
 from ner_mtl.pretrain.options import make_parser, parse_options
 
 _RESUME = "--resume"
 _CORPUS_NAMES = {"general": "general text", "texts": "domain text"}
 
 
-def _help() -> str:
+def _parser_for_help() -> jsonargparse.ArgumentParser:
     parser = make_parser()
-    parser.description = "Train a masked language model on raw text, as an encoder for --encoder."
     parser.add_argument(_RESUME, action="store_true", help="go on with the run in --output")
-    return parser.format_help()
+    return parser
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(_RESUME, action="store_true")
-    parser.set_defaults(training_flags=[])
-    parser.allow_abbrev = False
-    parser.format_help = _help  # type: ignore[method-assign]
+    use_own_parser(parser, _parser_for_help)
 
 
 def run(arguments: Namespace) -> None:

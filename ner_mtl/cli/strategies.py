@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ner_mtl.cli.flags import pass_other_flags
 from ner_mtl.errors import InputError, NerMtlError
 
 
@@ -12,9 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--plan", type=Path, required=True, metavar="FILE", help="YAML with `pretraining`, `training`, `task`, `seeds`")
     add("--task", help="the corpus to score on, with its heads, such as mine:mlp+relations=PATH")
     add("--output", type=Path, default=Path("runs/strategies"), metavar="DIR", help="run again with it to resume")
-    parser.set_defaults(training_flags=[])
-    parser.allow_abbrev = False
-    parser.epilog = "Any other option goes to every pretraining run, such as --general FILE and --texts FILE."
+    pass_other_flags(parser, "every pretraining run, such as --general FILE and --texts FILE")
 
 
 def run(arguments: Namespace) -> None:

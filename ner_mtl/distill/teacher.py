@@ -4,13 +4,12 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
 import torch
 from tqdm import tqdm
 
+from ner_mtl.database import open_database
 from ner_mtl.distill.fast_encoder import FastEncoder
-from ner_mtl.errors import InputError
 from ner_mtl.files import cache_folder
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
@@ -56,14 +55,9 @@ def _label_missing(cache: sqlite3.Connection, folder: ModelFolder, passages: Seq
 
 def candidates(folder: ModelFolder, passages: Sequence[str]) -> Iterator[dict[str, list[Candidate]]]:
     """For each passage, by task. The cache belongs to the teacher's weights, and holds no text."""
-    path = cache_folder() / "teachers" / f"{folder.fingerprint:08x}.sqlite"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS candidates (passage BLOB PRIMARY KEY, spans TEXT)")
-            _label_missing(cache, folder, passages)
-            for passage in passages:
-                (spans,) = cache.execute("SELECT spans FROM candidates WHERE passage = ?", [_key(passage)]).fetchone()
-                yield json.loads(spans)
-    except sqlite3.Error as error:
-        raise InputError(path, f"the teacher's cache failed: {error}. It is safe to delete.") from error
+    with open_database(cache_folder() / "teachers" / f"{folder.fingerprint:08x}.sqlite") as cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS candidates (passage BLOB PRIMARY KEY, spans TEXT)")
+        _label_missing(cache, folder, passages)
+        for passage in passages:
+            (spans,) = cache.execute("SELECT spans FROM candidates WHERE passage = ?", [_key(passage)]).fetchone()
+            yield json.loads(spans)

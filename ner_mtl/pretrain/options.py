@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from jsonargparse import ArgumentError, ArgumentParser
+from jsonargparse import ArgumentParser
 
 from ner_mtl.corpora.records import RecordFormat
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
+from ner_mtl.option_files import options_parser, parse_flags
 
 SCRATCH = "scratch"
 HEAD_SIZE = 64
@@ -137,9 +138,8 @@ def flag(name: str) -> str:
 
 
 def make_parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="ner-mtl pretrain", usage="%(prog)s --model NAME --texts FILE... --output DIR")
-    parser.exit_on_error = parser.allow_abbrev = False
-    parser.add_argument("--config", action="config", help="a YAML file of these options; later flags override it")
+    description = "Train a masked language model on raw text, as an encoder for --encoder."
+    parser = options_parser("pretrain", "--model NAME --texts FILE... --output DIR", description)
     for option in fields(PretrainOptions):
         settings = {"type": option.type, "default": option.default, "help": option.metadata["help"]}
         if isinstance(option.default, tuple):
@@ -151,10 +151,6 @@ def make_parser() -> ArgumentParser:
 
 
 def parse_options(arguments: Sequence[str]) -> PretrainOptions:
-    try:
-        values = make_parser().parse_args(list(arguments)).as_dict()
-    except ArgumentError as error:
-        raise NerMtlError(f"{error}\nFor the options: ner-mtl pretrain --help") from error
-    del values["config"]
+    values = parse_flags(make_parser(), arguments)
     values = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
     return PretrainOptions(**values)

@@ -5,15 +5,14 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from ner_mtl.errors import InputError
+from ner_mtl.database import open_database
 from ner_mtl.translate.backend import Translation
 
-# The lock is held until the end, as two runs at once would both pay. A commit survives a killed process.
+# A commit survives a killed process.
 _SET_UP = """
-PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS translations (key BLOB PRIMARY KEY, text TEXT NOT NULL, flaw TEXT);
@@ -47,12 +46,7 @@ class Cache:
 @contextmanager
 def open_cache(path: Path, identity: Sequence[object]) -> Iterator[Cache]:
     """Only what was translated under the same `identity` is found."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as database:
-            database.executescript(_SET_UP)
-            yield Cache(database, identity)
-    except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise InputError(path, "another run is using this cache; wait for it, or give another --cache") from None
-        raise InputError(path, f"cannot be used as the cache of translations: {error}") from None
+    # Two runs at once would both pay.
+    with open_database(path, "another run is using this cache; wait for it, or give another --cache") as database:
+        database.executescript(_SET_UP)
+        yield Cache(database, identity)

@@ -173,7 +173,7 @@ def test_a_dry_run_counts_what_is_left_and_sends_nothing(translate, service, cap
         ("--output=in.jsonl", "is one of the inputs"),
         ("--output=out.txt", "ends in .jsonl"),
         ("--dropped=out.jsonl", "must be different files"),
-        ("--cache=in.jsonl", "cannot be used as the cache"),
+        ("--cache=in.jsonl", "in.jsonl: file is not a database"),
         ("--workers=0", "from 1 to 1024"),
         ("--target=EN", "same language"),
         ("--field=abstract", "in.jsonl:1: no field named abstract"),
