@@ -3,15 +3,23 @@
 import sys
 from collections.abc import Sequence
 
+from ner_mtl.cli.configs import with_packaged_configs
 from ner_mtl.cli.failures import command_line
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    argv = with_packaged_configs(sys.argv[1:] if argv is None else argv)
     with command_line():
+        if not argv or {"-h", "--help"}.intersection(argv):
+            from ner_mtl.training.parser import own_help
+
+            print(own_help(), end="")
+            sys.exit(0 if argv else 2)
+
         from ner_mtl.training.command import TrainingCLI
         from ner_mtl.training.run import format_metrics
 
-        command = TrainingCLI(sys.argv[1:] if argv is None else argv)
+        command = TrainingCLI(argv)
         if metrics := command.train():
             print(format_metrics(metrics))
             if command.options.folds:

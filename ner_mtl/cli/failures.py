@@ -1,9 +1,12 @@
 """Turning what a user can mend into one line and an exit code."""
 
+import errno
 import io
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,6 +24,40 @@ _EXTRAS = {
     "aws": "boto3 botocore",
 }
 _EXTRA_OF = {module: extra for extra, modules in _EXTRAS.items() for module in modules.split()}
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+
+
+def _message(error: Exception) -> str | None:
+    """None for an error that is ours to mend."""
+    if isinstance(error, NerMtlError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and (extra := _EXTRA_OF.get((error.name or "").partition(".")[0])):
+        return (
+            f"this needs {error.name}, from the {extra} extra. "
+            f'Install ner_mtl again with it; in a checkout: pip install ".[{extra}]"'
+        )
+    # Libraries written in Rust or C++ pass on the system's words in exceptions of their own.
+    if any(reason in str(error) for reason in _NO_ROOM):
+        return f"{error}. Make room, and run it again."
+    return str(error) if isinstance(error, OSError) else None
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """So that drafts are removed and workers stopped, as after Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _drop_output() -> None:
+    """Or else the flush at exit would fail again, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
@@ -32,18 +69,21 @@ def command_line() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        yield
+        with _unwinding_on_sigterm():
+            yield
+        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`; without this, the flush at exit would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has gone, as with `| head`
+        _drop_output()
         sys.exit(141)
-    except (NerMtlError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except ModuleNotFoundError as error:
-        if not (extra := _EXTRA_OF.get((error.name or "").partition(".")[0])):
+    except Exception as error:
+        if (message := _message(error)) is None:
             raise
-        sys.exit(f'error: this needs {error.name}, from the {extra} extra: pip install ".[{extra}]"')
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        sys.exit(f"error: {message}")
     finally:
         log.handlers = []

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ner_mtl.cli.configs import with_packaged_configs
 from ner_mtl.cli.failures import command_line
 
 COMMANDS = {
@@ -24,7 +25,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    argv = sys.argv[1:] if argv is None else argv
+    argv = with_packaged_configs(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="ner-mtl",
         description="Multi-task named-entity recognition for Russian.",

@@ -1,7 +1,6 @@
 """What all heads share."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,31 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ner_mtl.features.spans import Mentions
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.tags import TagSet
 
 if TYPE_CHECKING:
     from ner_mtl.nn.relations import RelationHead
 
 IGNORED = -100  # a target that teaches nothing
-
-
-@dataclass
-class HeadConfig:
-    """The mlp, nested and relation heads. A head from --init keeps its own settings.
-
-    Args:
-        hidden_size: Units in a head's hidden layer.
-        max_width: Most words in a nested entity. By default, enough for 99.8% of those in training, from 8 to 64.
-        reach: An entity is paired with this many entities on each side of it in its sentence.
-        pair_structure: Tell the relation head of distance, direction, nesting and words between, unlike the paper.
-        relation_weight: Factor on the relations' loss, where that of the entities is 1.
-    """
-
-    hidden_size: int = 192
-    max_width: int | None = None
-    reach: int = 24
-    pair_structure: bool = True
-    relation_weight: float = 1.0
 
 
 class Head(nn.Module, ABC):

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from ner_mtl.lattice import Chain
 from ner_mtl.nn.crf import TaggingHead
-from ner_mtl.nn.head import IGNORED, HeadConfig, cross_entropy
+from ner_mtl.nn.head import IGNORED, cross_entropy
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.tags import TagSet
 
 

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ner_mtl.features.spans import Mentions, nested_spans
-from ner_mtl.nn.head import Head, HeadConfig, as_array, cross_entropy, joined, rare_classes
+from ner_mtl.nn.head import Head, as_array, cross_entropy, joined, rare_classes
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.tags import TagSet
 
 

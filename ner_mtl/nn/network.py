@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from ner_mtl.document import Language
 from ner_mtl.nn.crf import CrfHead
 from ner_mtl.nn.encoder import Encoder
-from ner_mtl.nn.head import Head, HeadConfig
+from ner_mtl.nn.head import Head
 from ner_mtl.nn.mlp import MlpHead
 from ner_mtl.nn.nested import NestedHead
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.nn.relations import RelationHead
 from ner_mtl.tags import RelationSet, TagSet
 

@@ -10,7 +10,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.features.subwords import SubwordFeatures
-from ner_mtl.nn.transformer import TransformerConfig, TransformerEncoder
+from ner_mtl.nn.options import TransformerConfig
+from ner_mtl.nn.transformer import TransformerEncoder
 
 ALIASES = {"rubert": "DeepPavlov/rubert-base-cased"}
 

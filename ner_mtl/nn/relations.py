@@ -7,7 +7,8 @@ from torch.nn import functional
 
 from ner_mtl.features.structure import structure_sizes
 from ner_mtl.nn.dropout import Dropout
-from ner_mtl.nn.head import HeadConfig, as_array, rare_classes
+from ner_mtl.nn.head import as_array, rare_classes
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.tags import TagSet
 
 _BETWEEN_SIZE, _DROPOUT = 64, 0.15

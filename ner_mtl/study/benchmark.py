@@ -113,9 +113,7 @@ def run_cells(cells: Sequence[Cell], output: Path, jobs: int, threads: int) -> N
         if cell.flags is not None and TrainingCLI(cell.flags).options.folds:
             raise NerMtlError("a benchmark takes no --folds; list each fold as a task set, such as factru:1/5")
     for tasks in dict.fromkeys(cell.tasks for cell in cells):
-        folder = RunFolder(_task_set_folder(output, tasks))
-        folder.check_corpora(tasks)
-        folder.record_corpora(tasks)
+        RunFolder(_task_set_folder(output, tasks)).hold_to_corpora(tasks)
     pool = ThreadPoolExecutor(jobs)
     try:
         done = pool.map(lambda cell: cell.train_and_score(threads), cells)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from jsonargparse import ActionYesNo, ArgumentError, Namespace
+from jsonargparse import ArgumentError, Namespace
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities import rank_zero_only
@@ -18,6 +18,7 @@ from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.folds import OnStart, fold_tasks, mean_metrics
 from ner_mtl.training.limits import check_options
 from ner_mtl.training.options import RunOptions
+from ner_mtl.training.parser import FULL_HELP, PARSER_SETTINGS, add_run_arguments
 from ner_mtl.training.run import Run
 from ner_mtl.training.trainer import TRAINER_DEFAULTS, make_trainer
 
@@ -44,19 +45,14 @@ class TrainingCLI(LightningCLI):
                 save_config_callback=None,
                 seed_everything_default=1,
                 load_from_checkpoint_support=False,
-                parser_kwargs={
-                    "prog": "python -m ner_mtl.train",
-                    "description": "Train one encoder with a head for each task.",
-                    "exit_on_error": False,
-                    "allow_abbrev": False,
-                },
+                parser_kwargs=dict(PARSER_SETTINGS),
             )
         except ArgumentError as error:
             raise NerMtlError(f"{error}\nFor the options: python -m ner_mtl.train --help") from error
 
     def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_class_arguments(RunOptions, skip={"resume"})
-        parser.add_argument("--resume", action=ActionYesNo, help="Go on with the run in --output from its last epoch.")
+        add_run_arguments(parser)
+        parser.add_argument(FULL_HELP, action="help", help="Show this help, and exit.")
         parser.add_lightning_class_args(Trainer, "trainer")
         parser.set_defaults({f"trainer.{key}": value for key, value in TRAINER_DEFAULTS.items()})
 
@@ -122,11 +118,10 @@ class TrainingCLI(LightningCLI):
         """Each fold is a run of its own, in a folder inside this one's."""
         own = [f"--config={self.folder.config}"] if self._is_resumed else []
         results, each_fold = [], fold_tasks(self.options)
-        self.folder.check_corpora(each_fold[0])
 
         def begin() -> None:
             self.folder.write_config(self.as_yaml())
-            self.folder.record_corpora(each_fold[0])
+            self.folder.hold_to_corpora(each_fold[0])
 
         for number, tasks in enumerate(each_fold, 1):
             log.info("fold %d of %d", number, self.options.folds)

@@ -10,17 +10,13 @@ from ner_mtl.corpora.entries import TASK_NAMES, TaskEntry, task_entries
 from ner_mtl.corpora.splits import Fold
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import write_whole
+from ner_mtl.files import hold_to, write_whole
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
 
 
 def _folds(model: Path) -> dict[str, Fold]:
     settings = ModelFolder(model).head_settings if (model / MANIFEST).is_file() else {}
     return {name: Fold(*own["fold"]) for name, own in settings.items() if "fold" in own}
-
-
-def _checksums(tasks: str) -> str:
-    return " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks))
 
 
 @dataclass(frozen=True)
@@ -77,14 +73,10 @@ class RunFolder:
             )
         return ",".join(map(str, entries))
 
-    def check_corpora(self, tasks: str) -> None:
+    def hold_to_corpora(self, tasks: str) -> None:
         """Runs in this folder are compared or averaged, so they must all be on the same corpora."""
-        if (record := self.path / "corpora.crc").exists() and record.read_text() != _checksums(tasks):
-            raise NerMtlError(f"the corpora have changed since {self.path} was begun; give another --output")
-
-    def record_corpora(self, tasks: str) -> None:
-        if not (record := self.path / "corpora.crc").exists():
-            write_whole(record, _checksums(tasks))
+        checksums = " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks))
+        hold_to(self.path / "corpora.crc", checksums, "the corpora have changed")
 
     def check_empty(self) -> None:
         if self.config.exists():

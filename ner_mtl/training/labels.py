@@ -8,7 +8,7 @@ import numpy as np
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.head import HeadConfig
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.scoring.gold import gold_of
 from ner_mtl.tags import Heads, RelationSet, TagSet, TokenSpan
 from ner_mtl.text.alignment import Alignment, align

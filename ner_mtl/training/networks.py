@@ -13,8 +13,8 @@ from ner_mtl.features.vectors import load_vectors
 from ner_mtl.features.words import WordFeatures
 from ner_mtl.nn.bilstm import BiLstmEncoder
 from ner_mtl.nn.encoder import Encoder
-from ner_mtl.nn.head import HeadConfig
 from ner_mtl.nn.network import Network
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.nn.transformer import TransformerEncoder
 from ner_mtl.runtime.folder import SHIPPED
 from ner_mtl.tags import TagSet

@@ -1,11 +1,9 @@
 """The options of a training run. Each is a flag and a YAML key; the docstrings are their help."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from ner_mtl.nn.bilstm import BiLstmConfig
-from ner_mtl.nn.head import HeadConfig
-from ner_mtl.nn.transformer import TransformerConfig
-from ner_mtl.scoring.report import Average
+from ner_mtl.nn.options import BiLstmConfig, HeadConfig, TransformerConfig
 
 BILSTM_EPOCHS = 32
 TRANSFORMER_EPOCHS = 4
@@ -88,7 +86,7 @@ class RunOptions:
 
     tasks: str = ""
     target: str | None = None
-    select: Average = "micro"
+    select: Literal["micro", "macro"] = "micro"
     folds: int | None = None
     encoder: str = "bilstm"
     vectors: str = "navec"

@@ -17,8 +17,8 @@ from ner_mtl.distill.sources import Passage, TextSource, read_passages, sample
 from ner_mtl.document import Span
 from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.network import Network
+from ner_mtl.nn.options import TransformerConfig
 from ner_mtl.nn.pretrained import load_pretrained
-from ner_mtl.nn.transformer import TransformerConfig
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.tags import TagSet
 from ner_mtl.training.export import save_model

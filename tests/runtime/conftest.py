@@ -8,10 +8,10 @@ import ner_mtl
 from ner_mtl.features.characters import Alphabet
 from ner_mtl.features.vectors import WordVectors, load_vectors
 from ner_mtl.features.words import WordFeatures
-from ner_mtl.nn.bilstm import BiLstmConfig, BiLstmEncoder
+from ner_mtl.nn.bilstm import BiLstmEncoder
 from ner_mtl.nn.network import Network
+from ner_mtl.nn.options import BiLstmConfig, TransformerConfig
 from ner_mtl.nn.pretrained import load_pretrained
-from ner_mtl.nn.transformer import TransformerConfig
 from ner_mtl.tags import TagSet
 from ner_mtl.training.export import save_model
 

@@ -7,7 +7,7 @@ import yaml
 
 from ner_mtl import train
 from ner_mtl.cli.main import main
-from ner_mtl.nn.bilstm import BiLstmConfig
+from ner_mtl.nn.options import BiLstmConfig
 from ner_mtl.study.sweep import Sweep
 
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ner_mtl.nn.bilstm import BiLstmConfig, BiLstmEncoder
+from ner_mtl.nn.bilstm import BiLstmEncoder
+from ner_mtl.nn.options import BiLstmConfig
 from ner_mtl.runtime.encoders import graph_name
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.stored_features import load_word_features, save_word_features

@@ -11,8 +11,9 @@ from torch import Tensor, nn
 
 from ner_mtl.features.pairs import Candidates, PairInputs
 from ner_mtl.features.spans import Mentions
-from ner_mtl.nn.head import Head, HeadConfig
+from ner_mtl.nn.head import Head
 from ner_mtl.nn.network import Network
+from ner_mtl.nn.options import HeadConfig
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tasks import head_graph_name
 from ner_mtl.tags import TagSet

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from ner_mtl.features.subwords import SubwordFeatures
-from ner_mtl.nn.transformer import TransformerConfig, TransformerEncoder
+from ner_mtl.nn.options import TransformerConfig
+from ner_mtl.nn.transformer import TransformerEncoder
 from ner_mtl.runtime.encoders import graph_name
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
 from ner_mtl.runtime.stored_features import load_subword_features, save_subword_features
