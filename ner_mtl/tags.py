@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,6 +101,12 @@ class TagSet:
         others = (tags == 0)[:, None] | (tags[:, None] + tags[:, None] % 2 == numbers)
         follows_known = ~np.append(True, is_unknown[:-1])
         return allowed | (is_unknown[:, None] & others & (self.legal_starts | ~follows_known[:, None]))
+
+    def broken_at(self, scores: NDArray, breaks: Any) -> NDArray:
+        """A copy of [..., K] scores in which no span carries on into the tokens that `breaks` indexes."""
+        scores = scores.copy()
+        scores[breaks] = np.where(self.legal_starts, scores[breaks], -np.inf)
+        return scores
 
     def decode(self, tags: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.integer]]:
         """First tokens, ends and label numbers of the spans in a legal tag sequence, or in several joined."""

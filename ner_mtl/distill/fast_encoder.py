@@ -42,6 +42,7 @@ class FastEncoder:
     def __init__(self, model: Path) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._network = load_network(model).eval().to(self._device)
+        self.size = self._network.encoder.output_size
         self._in_bf16 = self._device == "cuda" and torch.cuda.is_bf16_supported()
         if self._device == "cpu" and torch.cpu._is_vnni_supported():
             for module in list(self._network.encoder.modules()):

@@ -23,11 +23,9 @@ _PASSAGES_AT_ONCE = 512
 
 
 def open_teacher(folder: ModelFolder) -> Tagger:
-    tagger = Tagger(folder, threads=torch.get_num_threads())
     has_plain_heads = all(tags.heads == Heads() for tags in folder.tasks.values())
-    if folder.encoder["kind"] == "transformer" and has_plain_heads:
-        tagger.run_on(FastEncoder(folder.path))
-    return tagger
+    encoder = FastEncoder(folder.path) if folder.encoder["kind"] == "transformer" and has_plain_heads else None
+    return Tagger(folder, threads=torch.get_num_threads(), encoder=encoder)
 
 
 def _key(passage: str) -> bytes:

@@ -44,6 +44,11 @@ def span_grid(lengths: Integers, max_width: int, is_barred: NDArray[np.bool_] | 
     return np.arange(max_width)[:, None] < limits - tokens
 
 
+def cut_at(lengths: Integers, breaks: Integers) -> Integers:
+    """The lengths of the passages, once they are also cut before each of these tokens."""
+    return np.diff(np.union1d(np.append(0, lengths.cumsum()), breaks))
+
+
 def _without_crossing(spans: Mentions, scores: Floats) -> list[int]:
     """Likeliest first, each span is kept if it nests with, or lies apart from, all that are kept."""
     size = int(spans.ends.max(initial=0)) + 1

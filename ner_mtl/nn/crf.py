@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torchcrf import CRF
 
+from ner_mtl.features.padding import side_by_side
 from ner_mtl.features.spans import Mentions
 from ner_mtl.lattice import Chain, Expectations, best_tags, expectations
 from ner_mtl.nn.head import Head, as_array
@@ -62,13 +63,10 @@ class TaggingHead(Head):
     @abstractmethod
     def chain(self) -> Chain: ...
 
-    def decode(self, states: Tensor, lengths: NDArray[np.int64]) -> list[NDArray[np.intp]]:
-        """The best legal tags of each passage."""
-        tags = best_tags(self.chain(), as_array(self.emissions(states)), lengths)
-        return [tags[:length, row] for row, length in enumerate(lengths)]
-
-    def mentions(self, states: Tensor, lengths: NDArray[np.int64]) -> Mentions:
-        return Mentions(*self.tags.decode(np.concatenate(self.decode(states, lengths))))
+    def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
+        scores = self.tags.broken_at(as_array(self.emissions(states)), side_by_side(is_break, lengths))
+        tags = best_tags(self.chain(), scores, lengths)
+        return Mentions(*self.tags.decode(tags.T[np.arange(len(tags)) < lengths[:, None]]))
 
 
 class CrfHead(TaggingHead):

@@ -34,8 +34,8 @@ class Head(nn.Module, ABC):
         """Summed over the batch."""
 
     @abstractmethod
-    def mentions(self, states: Tensor, lengths: NDArray[np.int64]) -> Mentions:
-        """Counted through the passages, joined end to end."""
+    def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
+        """Counted through the passages, joined end to end. None carries on into a token that `is_break` marks."""
 
 
 def as_array(tensor: Tensor) -> NDArray[np.float32]:

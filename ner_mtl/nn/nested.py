@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ner_mtl.features.spans import Mentions, nested_spans
+from ner_mtl.features.spans import Mentions, cut_at, nested_spans
 from ner_mtl.nn.head import Head, as_array, cross_entropy, joined, rare_classes
 from ner_mtl.nn.options import HeadConfig
 from ner_mtl.tags import TagSet
@@ -40,5 +40,6 @@ class NestedHead(Head):
         """`tags` is the span grid: 0 for no entity, 1 + the label's number, or `IGNORED`."""
         return cross_entropy(self(joined(states, lengths)), tags)
 
-    def mentions(self, states: Tensor, lengths: NDArray[np.int64]) -> Mentions:
-        return nested_spans(as_array(self(joined(states, lengths)).float().softmax(2)), lengths)[0]
+    def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
+        probabilities = as_array(self(joined(states, lengths)).float().softmax(2))
+        return nested_spans(probabilities, cut_at(lengths, is_break.nonzero()[0]))[0]

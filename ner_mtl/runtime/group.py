@@ -12,6 +12,7 @@ from ner_mtl.features.spans import Integers, Mentions
 from ner_mtl.runtime.heads import Spans
 from ner_mtl.runtime.pieces import Piece
 from ner_mtl.runtime.results import Context, Doc, Entity, Relation
+from ner_mtl.text.breaks import firm_breaks
 from ner_mtl.text.places import placed
 
 
@@ -34,6 +35,12 @@ class Group:
             own = piece.tokens.sentence_ends
             ends += [first + end for end in own[: bisect_left(own, limit - first)]] + [limit]
         return np.array(ends)
+
+    def firm_breaks(self) -> Integers:
+        breaks = []
+        for (doc, piece), first, limit in zip(self._members, self._bounds, self._bounds[1:], strict=False):
+            breaks += [first + at for at in firm_breaks(doc.text, piece.tokens, piece.offset) if first + at < limit]
+        return np.array(breaks, np.intp)
 
     def given_entities(self, spans: Sequence[Span], labels: Sequence[str]) -> tuple[list[Entity], Mentions]:
         """Those of a document's sorted spans that start in the group's one piece, and have one of `labels`."""

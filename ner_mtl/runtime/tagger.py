@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,12 +25,31 @@ Tasks = str | Sequence[str] | None
 # Up to 1 / threshold candidates can cover each token.
 MIN_THRESHOLD = 0.001
 _CHARACTERS_WITH_STATES = 60_000  # a token's state is a hundred times the size of its CRF scores
+_NO_BREAKS, _NO_STATES = np.empty(0, np.intp), np.empty((0, 0), np.float32)
+
+
+class _Selection(NamedTuple):
+    """Tasks that are tagged together."""
+
+    names: tuple[str, ...]
+    with_relations: tuple[str, ...]
+    reads_states: bool
+    # The tasks' weights side by side; then, to get the states themselves, an identity matrix.
+    weights: np.ndarray
 
 
 class Tagger:
     """Tags texts with one model. Threads may share it, and it can be sent to a process. `ner_mtl.load` makes one."""
 
-    def __init__(self, folder: ModelFolder, task: Tasks = None, threads: int = 1, precision: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: ModelFolder,
+        task: Tasks = None,
+        threads: int = 1,
+        precision: str | None = None,
+        encoder: Any = None,
+    ) -> None:
+        """`encoder` stands in for the folder's own, in this process."""
         if threads < 1:
             raise NerMtlError(f"threads must be 1 or more, not {threads}")
         self.tasks, self.language = folder.tasks, folder.language
@@ -40,31 +59,27 @@ class Tagger:
             if self.precision not in precisions:
                 raise NerMtlError(f"this model runs in {' or '.join(precisions)}, not in {precision}")
             self._context: int = folder.encoder["config"]["context"]
-            self._encoder = ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
+            self._encoder = encoder or ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
             self._tasks = {name: Task(folder, name, self._encoder.size, threads) for name in self.tasks}
             self.group_characters = self._encoder.group_characters
             if any(task.reads_states for task in self._tasks.values()):
                 self.group_characters = min(self.group_characters, _CHARACTERS_WITH_STATES)
-            self._joined_weights: dict[tuple[str, ...], np.ndarray] = {}
-            self._default_tasks = self._checked(folder.default_task if task is None else task, None)
+            self._selections: dict[tuple[str, ...], _Selection] = {}
+            self._default = self._selected(folder.default_task if task is None else task, None)
             self("Проба.", list(self.tasks))  # files that do not fit together fail here, as the folder's fault
-        self._recipe = folder.path.resolve(), folder.fingerprint, self._default_tasks, threads, self.precision
+        self._recipe = folder.path.resolve(), folder.fingerprint, self._default.names, threads, self.precision
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, self._recipe
 
-    def run_on(self, encoder: Any) -> None:
-        """Replace the encoder by one with the same `scores` and `group_characters`, for flat CRF tasks."""
-        self._encoder, self.group_characters = encoder, encoder.group_characters
-
     @property
     def task(self) -> str:
         """The task whose results are `doc.entities`, unless a call names another."""
-        return self._default_tasks[0]
+        return self._default.names[0]
 
     def __call__(self, text: Text, task: Tasks = None, threshold: float | None = None) -> Doc:
         """Tag one text. See `pipe`."""
-        tasks = self._checked(task, threshold)
+        tasks = self._selected(task, threshold)
         doc = self._new_doc(text, tasks)
         for piece in pieces(text, self._context, self.language):
             self._tag(Group([(doc, piece)]), tasks, threshold)
@@ -75,7 +90,7 @@ class Tagger:
 
         Each label must be one of the task's.
         """
-        (name,) = tasks = self._checked(task or self.task, None)
+        tasks = self._selected(name := task or self.task, None)
         doc, tags = self._new_doc(text, tasks), self.tasks[name]
         if not tags.relations:
             raise NerMtlError(f"the task {name} has no relation head; train it as {name}:{tags.head}+relations")
@@ -88,7 +103,7 @@ class Tagger:
             group = Group([(doc, piece)])
             known, mentions = group.given_entities(given, tags.labels)
             if len(known) > 1:
-                links = self._tasks[name].links(mentions, self._encode(group, tasks)[1], group.sentence_ends())
+                links = self._tasks[name].links(mentions, self._encode(group, tasks), group.sentence_ends())
                 group.add_relations(name, tags.relations.labels, links, mentions.firsts, known)
         return doc.relations
 
@@ -106,33 +121,35 @@ class Tagger:
             raise TypeError("pipe takes many texts; for one, call the tagger itself")
         if workers < 1:
             raise NerMtlError(f"workers must be 1 or more, not {workers}")
-        tasks = self._checked(task, threshold)
+        tasks = self._selected(task, threshold)
         if workers == 1:
             return self._pipe(texts, tasks, threshold)
-        work = partial(self._tag_all, tasks=tasks, threshold=threshold)
+        work = partial(self._tag_all, tasks=tasks.names, threshold=threshold)
         shares = groups(texts, lambda text: len(text_of(text)), self.group_characters)
         return chain.from_iterable(map_in_workers(work, shares, workers))
 
-    def _checked(self, task: Tasks, threshold: float | None) -> tuple[str, ...]:
+    def _selected(self, task: Tasks, threshold: float | None) -> _Selection:
         if threshold is not None and not MIN_THRESHOLD <= threshold <= 1:
             raise NerMtlError(f"the threshold must be from {MIN_THRESHOLD} to 1, not {threshold}")
         if task is None:
-            return self._default_tasks
+            return self._default
         names = (task,) if isinstance(task, str) else tuple(dict.fromkeys(task))
-        if names not in self._joined_weights:
+        if names not in self._selections:
             for name in names or ("",):
                 if name not in self.tasks:
                     raise NerMtlError(f"this model has no task {name!r}. It has: {', '.join(self.tasks)}")
             weights = [self._tasks[name].weights for name in names]
-            if any(self._tasks[name].reads_states for name in names):
+            if reads_states := any(self._tasks[name].reads_states for name in names):
                 weights.append(np.eye(self._encoder.size, dtype=np.float32))
-            self._joined_weights[names] = np.ascontiguousarray(np.concatenate(weights, 1))
-        return names
+            with_relations = tuple(name for name in names if self.tasks[name].relations)
+            joined = np.ascontiguousarray(np.concatenate(weights, 1))
+            self._selections[names] = _Selection(names, with_relations, reads_states, joined)
+        return self._selections[names]
 
     def _tag_all(self, texts: list[Text], tasks: tuple[str, ...], threshold: float | None) -> list[Doc]:
         return list(self.pipe(texts, tasks, threshold))
 
-    def _pipe(self, texts: Iterable[Text], tasks: tuple[str, ...], threshold: float | None) -> Iterator[Doc]:
+    def _pipe(self, texts: Iterable[Text], tasks: _Selection, threshold: float | None) -> Iterator[Doc]:
         def all_pieces() -> Iterator[tuple[Doc, Piece]]:
             for text in texts:
                 doc = self._new_doc(text, tasks)
@@ -143,26 +160,26 @@ class Tagger:
             self._tag(Group(group), tasks, threshold)
             yield from [doc for doc, piece in group if piece.is_last]
 
-    def _new_doc(self, text: Text, tasks: tuple[str, ...]) -> Doc:
-        layers: dict[str, list[Entity]] = {name: [] for name in tasks}
-        return Doc(text_of(text), layers, {name: [] for name in tasks if self.tasks[name].relations})
+    def _new_doc(self, text: Text, tasks: _Selection) -> Doc:
+        return Doc(text_of(text), {name: [] for name in tasks.names}, {name: [] for name in tasks.with_relations})
 
-    def _encode(self, group: Group, tasks: tuple[str, ...]) -> tuple[np.ndarray, Encoded]:
-        weights = self._joined_weights[tasks]
-        if not any(self._tasks[name].reads_states for name in tasks):
-            scores = self._encoder.scores(group.words, group.lengths, weights)
-            return scores, Encoded(group.lengths, scores[:, :0], scores[:0, :0])
-        both = self._encoder.summarized(group.words, group.lengths, weights)
-        return both[0], Encoded(group.lengths, *(np.ascontiguousarray(part[:, -len(weights) :]) for part in both))
+    def _encode(self, group: Group, tasks: _Selection) -> Encoded:
+        breaks = group.firm_breaks() if self._context else _NO_BREAKS
+        if not tasks.reads_states:
+            scores = self._encoder.scores(group.words, group.lengths, tasks.weights)
+            return Encoded(group.lengths, breaks, scores, _NO_STATES, _NO_STATES)
+        both = self._encoder.summarized(group.words, group.lengths, tasks.weights)
+        states, summaries = (np.ascontiguousarray(part[:, -self._encoder.size :]) for part in both)
+        return Encoded(group.lengths, breaks, both[0], states, summaries)
 
-    def _tag(self, group: Group, tasks: tuple[str, ...], threshold: float | None) -> None:
+    def _tag(self, group: Group, tasks: _Selection, threshold: float | None) -> None:
         """Add the pieces' entities and relations to their documents."""
         if not group.words:
             return
-        (scores, encoded), column = self._encode(group, tasks), 0
-        for name in tasks:
+        encoded, column = self._encode(group, tasks), 0
+        for name in tasks.names:
             task = self._tasks[name]
-            own = scores[:, column : (column := column + task.weights.shape[1])]
+            own = encoded.scores[:, column : (column := column + task.weights.shape[1])]
             spans = task.spans(own, encoded, threshold)
             entities: Sequence[Entity | None] = group.add_entities(name, task.tags.labels, spans)
             if not task.tags.relations:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ner_mtl.features.pairs import Candidates, Links, PairInputs
-from ner_mtl.features.spans import Floats, Integers, Mentions, nested_spans
+from ner_mtl.features.spans import Floats, Integers, Mentions, cut_at, nested_spans
 from ner_mtl.lattice import Chain
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
 from ner_mtl.runtime.heads import Head, Spans, in_text_order
@@ -24,7 +24,9 @@ class Encoded(NamedTuple):
     """Passages, joined end to end."""
 
     lengths: NDArray[np.int32]
-    states: Floats  # [tokens, size]; with no columns if no head reads them
+    breaks: Integers  # tokens inside them that no span may carry on into
+    scores: Floats  # [tokens, K] of the tasks asked for, side by side
+    states: Floats  # [tokens, size]; empty if no head reads them
     summaries: Floats  # [passages, size], likewise
 
 
@@ -49,10 +51,12 @@ class Task:
             return self._nested(encoded, threshold)
         if self.tags.head == "mlp":
             scores = self._spans.run(None, {"states": encoded.states})[0]
+        if len(encoded.breaks):
+            scores = self.tags.broken_at(scores, encoded.breaks)
         return self._head.spans(scores, encoded.lengths, threshold)
 
     def _nested(self, encoded: Encoded, threshold: float | None) -> Spans:
-        found, bounds = [], pairwise([0, *encoded.lengths.cumsum().tolist()])
+        found, bounds = [], pairwise([0, *cut_at(encoded.lengths, encoded.breaks).cumsum().tolist()])
         for passages in groups(bounds, lambda pair: pair[1] - pair[0], _NESTED_TOKENS_AT_ONCE):
             first, lengths = passages[0][0], np.diff(passages)[:, 0]
             probabilities = self._spans.run(None, {"states": encoded.states[first : passages[-1][1]]})[0]

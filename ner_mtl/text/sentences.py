@@ -30,6 +30,14 @@ def _is_abbreviation(words: list[str], index: int) -> bool:
     return word.isalpha() and not (word == "г" and index > 0 and words[index - 1].isdigit())
 
 
+def _closes_name(words: list[str], stop: int) -> bool:
+    """Whether initials that end at this stop follow a surname, as in a list of people."""
+    first = stop + 1
+    while first > max(2, stop - 5) and words[first - 1] == "." and len(fold(words[first - 2])) == 1:
+        first -= 2
+    return first < stop and words[first].isupper() and words[first - 1][0].isupper()
+
+
 def _ends_sentence(gap: str, words: list[str], following: int) -> bool:
     """`gap` is the stop, if any, and the space before `words[following]`."""
     goes_on = words[following][0].islower() or words[following] in (",", ";", ":")
@@ -40,9 +48,10 @@ def _ends_sentence(gap: str, words: list[str], following: int) -> bool:
             return False
         if gap[0] in _LINE_BREAKS:
             return not goes_on and words[following - 1] not in (",", "-", DASH)
+    ends_line = gap != ". " and any(character in _LINE_BREAKS for character in gap)
     if words[following - 1] == "." and following > 1 and _is_abbreviation(words, following - 2):
-        return False
-    return not goes_on or any(character in _LINE_BREAKS for character in gap)
+        return ends_line and not goes_on and _closes_name(words, following - 1)
+    return ends_line or not goes_on
 
 
 def _safest_cut(words: list[str], first: int) -> int:

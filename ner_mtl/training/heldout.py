@@ -19,6 +19,7 @@ from ner_mtl.scoring.report import Scores
 from ner_mtl.scoring.scorer import Judged, Prediction, Scorer, judge
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import document_tokens
+from ner_mtl.text.breaks import firm_breaks
 from ner_mtl.text.places import placed
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import Tokens
@@ -45,7 +46,8 @@ def held_out_batches(
 class _Reading:
     """One pass of the network over documents, whose tokens are counted end to end."""
 
-    def __init__(self, network: Network, head: Head, documents: Sequence[Tokens]) -> None:
+    def __init__(self, network: Network, head: Head, texts: Sequence[tuple[Document, Tokens]]) -> None:
+        documents = [tokens for _, tokens in texts]
         self._head, self._documents = head, documents
         self._offsets = list(accumulate((len(tokens.words) for tokens in documents), initial=0))
         own = list(zip(documents, self._offsets, strict=False))
@@ -53,22 +55,25 @@ class _Reading:
         self._sentence_ends = np.array([at + end for tokens, at in own for end in tokens.sentence_ends])
         self._ends = np.array([at + end for tokens, at in own for end in passage_ends(tokens.sentence_ends, context)])
         words = [word for tokens in documents for word in tokens.words]
+        is_break = np.zeros(len(words), bool)
+        for (document, tokens), at in zip(texts, self._offsets, strict=False):
+            is_break[at:][firm_breaks(document.text, tokens)] = True
         found: list[tuple[int, int, int]] = []
         kept = []
         for places, sizes in batches(np.diff(self._ends, prepend=0), _BATCH_TOKENS):
             lengths = sizes.astype(np.int64)
             passages = [words[first : first + length] for first, length in zip(places[0], lengths, strict=True)]
-            tokens = places.T[np.arange(len(places)) < lengths[:, None]]
+            numbers = places.T[np.arange(len(places)) < lengths[:, None]]
             if head.relations:
                 states, summaries = network.encoder.summarized(passages)
-                kept.append((tokens, joined(states, lengths), places[0], summaries))
+                kept.append((numbers, joined(states, lengths), places[0], summaries))
             else:
                 states = network(passages)
-            firsts, ends, labels = head.mentions(states, lengths)
-            found += zip(tokens[firsts].tolist(), tokens[ends - 1].tolist(), labels.tolist(), strict=True)
+            firsts, ends, labels = head.mentions(states, lengths, is_break[numbers])
+            found += zip(numbers[firsts].tolist(), numbers[ends - 1].tolist(), labels.tolist(), strict=True)
         if kept:
-            numbers, rows, openers, vectors = zip(*kept, strict=True)
-            self._states, self._summaries = _in_order(numbers, rows), _in_order(openers, vectors)
+            counted, rows, openers, vectors = zip(*kept, strict=True)
+            self._states, self._summaries = _in_order(counted, rows), _in_order(openers, vectors)
         self.spans: list[list[Span]] = [[] for _ in documents]
         found.sort()
         for (first, last, label), owner in zip(found, self._owners([span[0] for span in found]), strict=True):
@@ -102,7 +107,7 @@ def _in_order(numbers: Sequence[np.ndarray], rows: Sequence[Tensor]) -> Tensor:
 @torch.no_grad()
 def judge_batch(network: Network, batch: HeldOutBatch) -> list[Judged]:
     head = network.heads[batch.task]
-    reading = _Reading(network, head, [tokens for _, tokens in batch.documents])
+    reading = _Reading(network, head, batch.documents)
     gold = [gold_of(document, head.tags.head).spans if head.relations else () for document, _ in batch.documents]
     predictions = map(Prediction, reading.spans, reading.relations(reading.spans), reading.relations(gold))
     return [judge(*given, predicted, head.tags) for given, predicted in zip(batch.documents, predictions, strict=True)]

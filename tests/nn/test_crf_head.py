@@ -48,8 +48,8 @@ def test_loss_gradients_and_decoding_equal_pytorch_crf(tags, seed):
         atol=1e-3,
         rtol=1e-3,
     )
-    decoded = [path.tolist() for path in head.decode(states, lengths)]
-    assert decoded == reference.crf.decode(reference.emissions(states), mask)
+    best = np.concatenate(reference.crf.decode(reference.emissions(states), mask))
+    np.testing.assert_equal(tuple(head.mentions(states, lengths, np.zeros(len(best), bool))), tags.decode(best))
 
 
 def test_illegal_moves_get_no_probability_however_high_they_score():
@@ -58,7 +58,7 @@ def test_illegal_moves_get_no_probability_however_high_they_score():
     head.emissions.bias.data[inside] = 50
     head.crf.start_transitions.data[inside] = head.crf.transitions.data[0, inside] = 50
     states, lengths = states[:2, :1], np.array([2])
-    assert [ENTITIES.names[tag] for tag in head.decode(states, lengths)[0]] == ["B-PER", "I-PER"]
+    assert np.ravel(head.mentions(states, lengths, np.zeros(2, bool))).tolist() == [0, 2, ENTITIES.labels.index("PER")]
     legal = [(a, b) for a, b in zip(*ENTITIES.legal_moves.nonzero(), strict=True) if ENTITIES.legal_starts[a]]
     total = sum((-head.loss(states, np.array(path)[:, None], lengths)).exp().item() for path in legal)
     assert total == pytest.approx(1, abs=1e-4)

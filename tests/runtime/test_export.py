@@ -5,10 +5,14 @@ import pytest
 import torch
 
 import ner_mtl
+from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.nn.network import Network
+from ner_mtl.tags import TagSet
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.export import load_network, save_model
+from ner_mtl.training.heldout import held_out_batches, judge_batch
 
 NETWORKS = {
     "default": {},
@@ -27,8 +31,8 @@ def torch_spans(network, text, task):
     for first, end in pairwise([0, *passage_ends(tokens.sentence_ends, network.encoder.context)]):
         with torch.no_grad():
             states = network([tokens.words[first:end]])
-        (tags,) = head.decode(states, np.array([end - first]))
-        for left, right, label in zip(*head.tags.decode(tags), strict=True):
+        found = head.mentions(states, np.array([end - first]), np.zeros(end - first, bool))
+        for left, right, label in zip(*found, strict=True):
             spans.append((tokens.starts[first + left], tokens.ends[first + right - 1], head.tags.labels[label]))
     return spans
 
@@ -75,6 +79,25 @@ def test_a_loaded_network_is_the_saved_one(saved, texts):
     assert loaded.encoder.config == network.encoder.config
     torch.testing.assert_close(loaded.state_dict(), network.state_dict(), rtol=0, atol=0)
     assert torch_spans(loaded.eval(), texts[5], "news") == torch_spans(network, texts[5], "news")
+
+
+@pytest.mark.parametrize("head", ["crf", "mlp", "nested"])
+def test_no_name_runs_over_a_line_break_when_sentences_are_read_together(random_network, tmp_path, head):
+    network = Network(random_network(context=40).encoder, {"eager": TagSet("entities", ("PER",), head, 8)}).eval()
+    last_layer = [part for part in network.heads["eager"].modules() if isinstance(part, torch.nn.Linear)][-1]
+    last_layer.bias.data[-2:] = torch.tensor([0, 12] if head == "nested" else [6, 12])
+    save_model(network, tmp_path / "model", "eager")
+    tagger = ner_mtl.load(tmp_path / "model", precision="fp32")
+    document = Document("list", "Иван Петров\nАнна Смирнова.\r\nYahoo! Finance")
+
+    found = tagger(document.text).entities
+    (scored,) = judge_batch(network, held_out_batches("eager", tagger.tasks["eager"], [document])[0])
+    assert [entity[:3] for entity in found] == [span[:3] for span in scored.predicted.spans]
+    if head != "nested":
+        assert [entity.text for entity in found] == ["Иван Петров", "Анна Смирнова.", "Yahoo! Finance"]
+    candidates = {entity.text for entity in tagger(document.text, threshold=0.001).entities}
+    assert {"Иван Петров", "Yahoo! Finance"} <= candidates
+    assert not any("\n" in text for text in candidates)
 
 
 def test_saving_replaces_a_model_and_nothing_else(random_network, tmp_path):
