@@ -74,13 +74,14 @@ def best_tags(chain: Chain, emissions: Floats, lengths: Integers) -> NDArray[np.
     best[0] += chain.start[:, None]
     moves = chain.moves[:, :, None]
     for step in range(1, steps):
-        best[step] += (best[step - 1][:, None] + moves).max(0)
+        best[step] += np.maximum.reduce(best[step - 1, :, None] + moves, 0)
     last = (best[lengths - 1, :, np.arange(size)] + chain.end).argmax(1)
     tags = np.empty((steps, size), np.intp)
     tags[-1] = last
+    all_go_on = lengths.min() - 1
     for step in range(steps - 2, -1, -1):
-        before = (best[step] + chain.moves[:, tags[step + 1]]).argmax(0)
-        tags[step] = np.where(step < lengths - 1, before, last)
+        before = (best[step] + chain.moves.take(tags[step + 1], 1)).argmax(0)
+        tags[step] = before if step < all_go_on else np.where(step < lengths - 1, before, last)
     return tags
 
 

@@ -113,7 +113,7 @@ class TagSet:
         if self.kind == "words":
             firsts = np.arange(len(tags))
             return firsts, firsts + 1, tags
-        bounds = np.append(self.legal_starts[tags], True).nonzero()[0]
+        bounds = np.concatenate((self.legal_starts.take(tags), [True])).nonzero()[0]
         openers = tags[bounds[:-1]]
         is_entity = openers.nonzero()[0]
         return bounds[is_entity], bounds[is_entity + 1], openers[is_entity] >> 1

@@ -27,7 +27,14 @@ _EXTRA_OF = {module: extra for extra, modules in _EXTRAS.items() for module in m
 _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
-def _message(error: Exception) -> str | None:
+def _no_room(error: BaseException | None) -> str | None:
+    """Libraries written in Rust or C++ pass on the system's words in exceptions of their own, or fail again."""
+    if error is None:
+        return None
+    return str(error) if any(reason in str(error) for reason in _NO_ROOM) else _no_room(error.__context__)
+
+
+def _message(error: BaseException | None) -> str | None:
     """None for an error that is ours to mend."""
     if isinstance(error, NerMtlError):
         return str(error)
@@ -36,9 +43,8 @@ def _message(error: Exception) -> str | None:
             f"this needs {error.name}, from the {extra} extra. "
             f'Install ner_mtl again with it; in a checkout: pip install ".[{extra}]"'
         )
-    # Libraries written in Rust or C++ pass on the system's words in exceptions of their own.
-    if any(reason in str(error) for reason in _NO_ROOM):
-        return f"{error}. Make room, and run it again."
+    if reason := _no_room(error):
+        return f"{reason}. Make room, and run it again."
     return str(error) if isinstance(error, OSError) else None
 
 
@@ -55,6 +61,13 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+def _report_from_thread(failure: threading.ExceptHookArgs) -> None:
+    if message := _message(failure.exc_value):
+        print(f"error: {message}", file=sys.stderr)
+    else:
+        threading.__excepthook__(failure)
+
+
 def _drop_output() -> None:
     """Or else the flush at exit would fail again, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -66,6 +79,7 @@ def command_line() -> Iterator[None]:
     log = logging.getLogger("ner_mtl")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
+    thread_hook, threading.excepthook = threading.excepthook, _report_from_thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -86,4 +100,4 @@ def command_line() -> Iterator[None]:
             _drop_output()
         sys.exit(f"error: {message}")
     finally:
-        log.handlers = []
+        log.handlers, threading.excepthook = [], thread_hook

@@ -65,7 +65,8 @@ def write_manifest(
 
 
 class ModelFolder:
-    def __init__(self, path: str | PathLike[str] | None) -> None:
+    def __init__(self, path: str | PathLike[str] | None, manifest_only: bool = False) -> None:
+        """With `manifest_only`, the other files are neither checked nor offered."""
         self.path = path = SHIPPED if path is None else Path(path)
         if not self.path.is_dir():
             raise InputError(path, "no such model folder")
@@ -88,7 +89,7 @@ class ModelFolder:
             self.default_task: str = manifest["default_task"]
             self.language: Language = manifest.get("language", "general")
             self.encoder: dict[str, Any] = manifest["encoder"]
-            self.files: dict[str, dict[str, int]] = manifest["files"]
+            self.files: dict[str, dict[str, int]] = {} if manifest_only else manifest["files"]
             for name, record in self.files.items():
                 if file_record(self._inside(name)) != record:
                     raise self._damaged(f"{name} is cut short or changed")

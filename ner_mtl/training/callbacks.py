@@ -5,6 +5,7 @@ from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any
 
+import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.io import TorchCheckpointIO
@@ -119,5 +120,6 @@ class Stopping(EarlyStopping):
 
 class AtomicCheckpoints(TorchCheckpointIO):
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with atomic_path(Path(path)) as draft:
-            super().save_checkpoint(checkpoint, draft, storage_options)
+        # Lightning's own would hold a second copy in memory, and a third in the temporary folder.
+        with atomic_path(Path(path)) as draft, draft.open("wb") as file:
+            torch.save(checkpoint, file)

@@ -15,7 +15,7 @@ from ner_mtl.runtime.folder import MANIFEST, ModelFolder
 
 
 def _folds(model: Path) -> dict[str, Fold]:
-    settings = ModelFolder(model).head_settings if (model / MANIFEST).is_file() else {}
+    settings = ModelFolder(model, manifest_only=True).head_settings if (model / MANIFEST).is_file() else {}
     return {name: Fold(*own["fold"]) for name, own in settings.items() if "fold" in own}
 
 

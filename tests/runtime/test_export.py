@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import ner_mtl
+from ner_mtl.cli.failures import command_line
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.network import Network
@@ -98,6 +99,15 @@ def test_no_name_runs_over_a_line_break_when_sentences_are_read_together(random_
     candidates = {entity.text for entity in tagger(document.text, threshold=0.001).entities}
     assert {"Иван Петров", "Yahoo! Finance"} <= candidates
     assert not any("\n" in text for text in candidates)
+
+
+@pytest.mark.parametrize("room", [100, 10_000])
+def test_a_full_disk_leaves_the_earlier_model_whole(random_network, tmp_path, full_disk, room):
+    save_model(network := random_network(), tmp_path / "model", "news")
+    with pytest.raises(SystemExit, match="Make room"), command_line(), full_disk(room):
+        save_model(network, tmp_path / "model", "items")
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert ner_mtl.load(tmp_path / "model").task == "news"
 
 
 def test_saving_replaces_a_model_and_nothing_else(random_network, tmp_path):

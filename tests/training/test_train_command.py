@@ -2,9 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -68,13 +65,15 @@ def test_the_saved_config_reproduces_the_run_and_another_seed_does_not(sample_ru
     assert metrics(Path("runs/2"))["tasks"] != metrics(sample_run)["tasks"]
 
 
-def test_a_killed_run_resumes_to_the_same_weights(sample_run, quick_options, tmp_path):
-    process = subprocess.Popen([sys.executable, "-m", "ner_mtl.train", *quick_options, f"--output={tmp_path}"])
-    while not (tmp_path / "checkpoints/last.ckpt").exists():
-        assert process.poll() is None
-        time.sleep(0.005)
-    process.kill()
-    process.wait()
+def test_a_run_resumes_to_the_same_weights_after_a_kill_and_a_full_disk(
+    sample_run, quick_options, tmp_path, kill_when, full_disk
+):
+    checkpoint = tmp_path / "checkpoints/last.ckpt"
+    kill_when(["-m", "ner_mtl.train", *quick_options, f"--output={tmp_path}"], checkpoint.exists)
+    saved = checkpoint.read_bytes()
+    with pytest.raises(SystemExit, match="Make room"), full_disk(len(saved) // 2):
+        main([f"--output={tmp_path}", "--resume"])
+    assert checkpoint.read_bytes() == saved
     assert not (tmp_path / "metrics.json").exists()
     with pytest.raises(SystemExit, match=r"bilstm\.hidden_size 32"):
         main([f"--output={tmp_path}", "--resume", "--bilstm.hidden_size=8"])
