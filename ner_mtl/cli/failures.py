@@ -19,6 +19,7 @@ _EXTRAS = {
     "serve": "fastapi pydantic starlette uvicorn",
     "spacy": "spacy",
     "datasets": "datasets",
+    "parquet": "pyarrow",
     "ray": "ray",
     "ja": "fugashi unidic_lite",
     "aws": "boto3 botocore",
