@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             sys.exit(0 if argv else 2)
 
         from ner_mtl.training.command import TrainingCLI
-        from ner_mtl.training.run import format_metrics
+        from ner_mtl.training.summary import format_metrics
 
         command = TrainingCLI(argv)
         if metrics := command.train():

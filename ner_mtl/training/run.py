@@ -14,7 +14,7 @@ from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.document import flatten
 from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.network import Network
-from ner_mtl.scoring.report import RELATION_SETTINGS, Scores
+from ner_mtl.scoring.report import Scores
 from ner_mtl.training.callbacks import BestEpoch, Throughput
 from ner_mtl.training.data import MultiTaskData
 from ner_mtl.training.export import save_model
@@ -123,24 +123,3 @@ class Run:
         }
         folder.write_metrics(metrics)
         return metrics
-
-
-def format_metrics(metrics: dict[str, Any]) -> str:
-    lines = []
-    for task, scores in metrics["tasks"].items():
-        figures = []
-        for split in ("dev", "test"):
-            if split in scores:
-                before = f"{scores['before'][split]['score']:.2f} before, " if "before" in scores else ""
-                figures.append(f"{split} {before}{scores[split]['score']:.2f}{' after' if before else ''}")
-        lines.append(f"{task}, {'accuracy' if 'accuracy' in scores['dev'] else 'exact F1'}: {'; '.join(figures)}")
-        for setting in RELATION_SETTINGS if "relations" in scores["dev"] else ():
-            splits = (split for split in ("dev", "test") if split in scores)
-            figures = [f"{split} {scores[split]['relations'][setting]['f1']:.2f}" for split in splits]
-            lines.append(f"{task}, relations on {setting.replace('_', ' ')}, F1: {'; '.join(figures)}")
-        if "relations" in scores["dev"]:
-            figures = [
-                f"{split} {scores[split]['relations']['left_out']}" for split in ("dev", "test") if split in scores
-            ]
-            lines.append(f"{task}, relations not scored, such as those between two sentences: {'; '.join(figures)}")
-    return "\n".join(lines)
