@@ -22,7 +22,7 @@ _BY_SUFFIX = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="text, JSON Lines or CSV, in files or folders (default: stdin)")
+    add("files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or Parquet; or folders (default: stdin)")
     add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped Russian model)")
     add("--task", metavar="NAME", help="the task to tag, or several with commas (default: the model's own)")
     add("--threshold", type=float, metavar="P", help="list all spans at least this probable; they may overlap")
@@ -31,9 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--field", metavar="NAME", help=f"the field or column of the text (default: {', '.join(TEXT_FIELDS)})")
     add("--to", choices=_FORMATS, help="default: by the output's suffix; text on a terminal; else jsonl")
     add("-o", "--output", type=Path, metavar="PATH", help="a file, or a new folder for brat (default: stdout)")
-    add("--workers", type=int, default=1, metavar="N", help="processes to tag in (default: 1)")
+    add("--workers", type=int, metavar="N", help="processes to tag in (default: 1; on Ray, one for each core)")
     add("--threads", type=int, default=1, metavar="N", help="threads for each; they help transformers (default: 1)")
     add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
+    add = parser.add_argument_group("on Ray Data, with the ray extra").add_argument
+    add("--ray", action="store_true", help="tag on a private Ray instance, started for this run")
+    add("--ray-address", metavar="HOST:PORT", help="tag on this cluster, or auto; files must be on shared storage")
+    add("--parts", action="store_true", help="leave JSON Lines as numbered files in the new folder --output")
 
 
 def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
@@ -44,17 +48,34 @@ def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
         form = "text" if sys.stdout.isatty() and not has_layers else "jsonl"
     elif not (form := _BY_SUFFIX.get(output.suffix.lower())):
         raise NerMtlError(f"say what to write in {output}: --to {' | '.join(_FORMATS)}")
-    if form != "brat" and output and output.is_dir():
-        raise InputError(output, "is a folder; name a file")
     if has_layers and form != "jsonl":
         raise NerMtlError(f"{form} holds one task; several need --to jsonl")
     if arguments.normal and form in ("conll", "brat"):
         raise NerMtlError(f"{form} cannot hold normal forms; use jsonl, text or html")
     if arguments.threshold is not None and form == "conll":
         raise NerMtlError("conll cannot hold spans that overlap, as those from --threshold do; use jsonl or brat")
-    if form == "brat" and (output is None or (output.exists() and (output.is_file() or any(output.iterdir())))):
-        raise NerMtlError("brat needs a new or empty folder: --output DIR")
+    if arguments.parts and form != "jsonl":
+        raise NerMtlError(f"--parts writes jsonl, not {form}")
     return form
+
+
+def _check_output(output: Path | None, inputs: list[Path], is_folder: bool) -> None:
+    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise InputError(output, "is one of the inputs; write to another file")
+    if not is_folder and output and output.is_dir():
+        raise InputError(output, "is a folder; name a file")
+    if is_folder and (output is None or (output.exists() and (not output.is_dir() or any(output.iterdir())))):
+        raise NerMtlError("brat and --parts need a new or empty folder: --output DIR")
+
+
+def _check_for_ray(arguments: Namespace, inputs: list[Path], form: str) -> None:
+    output: Path | None = arguments.output
+    if form == "brat":
+        raise NerMtlError("brat is written by one process; leave out --ray, or use jsonl")
+    if not all(map(Path.is_file, inputs)):
+        raise NerMtlError("Ray's workers cannot read standard input or a pipe; name files or folders")
+    if arguments.ray_address and output is None:
+        raise NerMtlError("a cluster needs --output, on storage that its nodes share")
 
 
 def run(arguments: Namespace) -> None:
@@ -67,14 +88,29 @@ def run(arguments: Namespace) -> None:
     output: Path | None = arguments.output
     tasks = arguments.task and [name.strip() for name in arguments.task.split(",")]
     reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
-    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in reader.files):
-        raise InputError(output, "is one of the inputs; write to another file")
-    form = _output_format(arguments, tasks)
+    form, on_ray = _output_format(arguments, tasks), arguments.ray or arguments.ray_address
+    _check_output(output, reader.files, form == "brat" or arguments.parts)
+    if on_ray:
+        _check_for_ray(arguments, reader.files, form)
+    elif arguments.parts:
+        raise NerMtlError("--parts needs --ray or --ray-address")
     tagger = ner_mtl.load(arguments.model, tasks, arguments.threads, arguments.precision)
-    tagger.pipe((), threshold=arguments.threshold, workers=arguments.workers)  # checks both before any output
+    workers = 1 if arguments.workers is None else arguments.workers
+    tagger.pipe((), threshold=arguments.threshold, workers=workers)  # checks both before any output
     if form == "conll" and (heads := tagger.tasks[tagger.task].heads) not in (Heads("crf"), Heads("mlp")):
         log.warning("conll holds no relations or inner entities, which a %s task has; jsonl and brat do", heads)
     coloured = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     cites_source = len(arguments.files) > 1 or any(Path(name).is_dir() for name in arguments.files)
     job = Job(tagger, arguments.threshold, form, coloured, cites_source, arguments.normal)
-    write_results(job, reader, output, arguments.workers)
+    if on_ray:
+        from ner_mtl.serve.ray_files import Bulk
+        from ner_mtl.serve.ray_model import ModelChoice
+
+        model = ModelChoice.of(arguments.model, tasks, arguments.threads, arguments.precision)
+        bulk = Bulk(job, model, reader, arguments.ray_address, arguments.workers)
+        if output and arguments.parts:
+            bulk.write_folder(output)
+        else:
+            bulk.write_file(output)
+    else:
+        write_results(job, reader, output, workers)

@@ -1,24 +1,25 @@
-"""Streaming raw texts from plain text, JSON Lines and tables, for tagging and for word vectors."""
+"""Streaming raw texts from plain text, JSON Lines, tables and Parquet, for tagging and for word vectors."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from ner_mtl.corpora.json_values import json_objects
-from ner_mtl.corpora.streams import STANDARD_INPUT, OnBytes, Stream, list_files, open_streams
+from ner_mtl.corpora.streams import STANDARD_INPUT, OnBytes, Stream, content_suffix, list_files, open_streams
 from ner_mtl.corpora.tables import find_name, read_table
 from ner_mtl.errors import InputError
 
 # "lines" is a document a line, "whole" a document a file. "csv" takes commas, semicolons or tabs.
-RecordFormat = Literal["lines", "whole", "jsonl", "csv"]
+RecordFormat = Literal["lines", "whole", "jsonl", "csv", "parquet"]
 RECORD_FORMATS: tuple[RecordFormat, ...] = get_args(RecordFormat)
 TEXT_FIELDS = ("text", "content", "body", "текст")
 
-_BY_SUFFIX: dict[str, RecordFormat] = {
+_TEXT_SUFFIXES: dict[str, RecordFormat] = {
     **dict.fromkeys((".txt", ".text", ".md"), "lines"),
     **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
 }
+_BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet"}
 _NO_FIELDS: Mapping[str, Any] = {}
 
 
@@ -27,6 +28,7 @@ class Record(NamedTuple):
     # The rest of the JSON object or table row.
     fields: Mapping[str, Any]
     source: str
+    # In Parquet, the row.
     line: int
 
 
@@ -43,17 +45,6 @@ def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
         yield Record(text or "", fields, stream.name, number)
 
 
-def _records(stream: Stream, form: RecordFormat, field: str | None) -> Iterable[Record]:
-    name, wanted = stream.name, [field] if field else TEXT_FIELDS
-    if form == "jsonl":
-        return _json_records(stream, wanted)
-    if form == "csv":
-        return (Record(text, fields, name, number) for number, text, fields in read_table(stream, wanted))
-    if form == "whole":
-        return [Record("".join(line for _, line in stream.lines), _NO_FIELDS, name, 1)]
-    return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in stream.lines)
-
-
 class RecordReader:
     """The records of files and folders, in order. No path, or `-`, is standard input.
 
@@ -63,6 +54,7 @@ class RecordReader:
     def __init__(self, paths: Sequence[Path | str], form: RecordFormat | None = None, field: str | None = None) -> None:
         self.files = list_files(paths or [STANDARD_INPUT], _BY_SUFFIX)
         self.form, self.field = form, field
+        self._wanted = [field] if field else TEXT_FIELDS
 
     @property
     def total_bytes(self) -> int | None:
@@ -81,5 +73,30 @@ class RecordReader:
     def read(self, on_bytes: OnBytes = lambda count: None) -> Iterator[Record]:
         """`on_bytes` is told the size of each block taken from disk: pass a progress bar's `update`."""
         for file in self.files:
-            for stream in open_streams(file, _BY_SUFFIX, on_bytes):
-                yield from _records(stream, self.form or _BY_SUFFIX.get(stream.suffix, "lines"), self.field)
+            yield from self.read_file(file, on_bytes)
+
+    def form_of(self, suffix: str) -> RecordFormat:
+        return self.form or _BY_SUFFIX.get(suffix, "lines")
+
+    def read_file(self, file: Path, on_bytes: OnBytes, row_groups: range | None = None) -> Iterator[Record]:
+        if self.form_of(content_suffix(file)) != "parquet":
+            for stream in open_streams(file, _TEXT_SUFFIXES, on_bytes):
+                yield from self.read_stream(stream)
+            return
+        from ner_mtl.corpora.parquet import read_parquet
+
+        if not file.is_file() or content_suffix(file) != file.suffix.lower():
+            raise InputError(file, "Parquet is read from a plain file, not from a pipe or a compressed one")
+        name = str(file)
+        for number, text, fields in read_parquet(file, self._wanted, on_bytes, row_groups):
+            yield Record(text, fields, name, number)
+
+    def read_stream(self, stream: Stream) -> Iterable[Record]:
+        name, form = stream.name, self.form_of(stream.suffix)
+        if form == "jsonl":
+            return _json_records(stream, self._wanted)
+        if form == "csv":
+            return (Record(text, fields, name, number) for number, text, fields in read_table(stream, self._wanted))
+        if form == "whole":
+            return [Record("".join(line for _, line in stream.lines), _NO_FIELDS, name, 1)]
+        return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in stream.lines)

@@ -10,7 +10,7 @@ from ner_mtl.corpora.records import Record
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.output.jsonl import escape_line_breaks, json_line, with_own_fields
 from ner_mtl.output.marked import terminal_text
-from ner_mtl.output.page import page_article
+from ner_mtl.output.page import page_article, page_opening
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 
@@ -24,6 +24,11 @@ class Job:
     # Whether JSON says which file and line each text is from.
     cites_source: bool
     normal: bool
+
+    @property
+    def opening(self) -> bytes:
+        """What the output has before its first text."""
+        return page_opening(self.tagger.language).encode() if self.form == "html" else b""
 
     def _tagged(self, records: list[Record]) -> Iterator[tuple[Record, Doc]]:
         docs = self.tagger.pipe([record.text for record in records], threshold=self.threshold)

@@ -1,7 +1,7 @@
 """One JSON object a document, written in parts so that a huge document is never copied whole."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -13,20 +13,29 @@ _RELATION_KEYS = frozenset({"relations", "layer_relations"})
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
+def free_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name = f"input_{name}"
+    return name
+
+
 def with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any], doc: Doc) -> dict[str, Any]:
     """An input field whose name the output needs is kept as `input_NAME`."""
     merged = dict(own)
     for name, value in fields.items():
         if name in own or name in _OWN_KEYS or (doc.relation_layers and name in _RELATION_KEYS):
-            while name in fields or name in merged:
-                name = f"input_{name}"
+            name = free_name(name, {*fields, *merged})
         merged[name] = value
     return merged
 
 
+def entity_objects(entities: list[Entity], normal: bool) -> list[dict[str, Any]]:
+    return [entity._asdict() | {"normal": entity.normal} if normal else entity._asdict() for entity in entities]
+
+
 def _entities(entities: list[Entity], normal: bool) -> str:
     if normal:
-        return _encode([entity._asdict() | {"normal": entity.normal} for entity in entities])[1:-1]
+        return _encode(entity_objects(entities, normal))[1:-1]
     return ", ".join(
         [
             f'{{"start": {start}, "end": {end}, "label": {encode_basestring(label)}, '
@@ -43,7 +52,7 @@ def _entity_list(entities: list[Entity], normal: bool) -> Iterator[str]:
     yield "]"
 
 
-def _relations(entities: list[Entity], relations: list[Relation]) -> list[dict[str, Any]]:
+def relation_objects(entities: list[Entity], relations: list[Relation]) -> list[dict[str, Any]]:
     """As a corpus has them: entities are named by their place in the list."""
     places = {entity[:3]: place for place, entity in enumerate(entities)}
     return [
@@ -64,7 +73,7 @@ def json_line(fields: Mapping[str, Any], doc: Doc, normal: bool) -> Iterator[str
             yield from _entity_list(entities, normal)
         yield "}"
     if doc.relation_layers:
-        layers = {task: _relations(doc.layers[task], found) for task, found in doc.relation_layers.items()}
+        layers = {task: relation_objects(doc.layers[task], found) for task, found in doc.relation_layers.items()}
         if (first_task := next(iter(doc.layers))) in layers:
             yield ', "relations": ' + _encode(layers.pop(first_task))
         if layers:

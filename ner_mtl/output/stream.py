@@ -13,7 +13,6 @@ from ner_mtl.corpora.records import Record, RecordReader
 from ner_mtl.corpora.streams import STANDARD_INPUT
 from ner_mtl.files import atomic_path
 from ner_mtl.output.job import Job
-from ner_mtl.output.page import page_opening
 from ner_mtl.runtime.streaming import groups, map_in_workers
 
 Result = TypeVar("Result")
@@ -28,7 +27,7 @@ def _input_is_idle() -> bool:
         return sys.stdin.isatty()
 
 
-def _characters(record: Record) -> int:
+def characters(record: Record) -> int:
     return len(record.text) + (len(repr(record.fields)) if record.fields else 0)
 
 
@@ -41,11 +40,20 @@ def _results(work: Work[Result], shares: Iterable[list[Record]], workers: int) -
     return chain.from_iterable(results)
 
 
+def is_written_whole(output: Path | None) -> bool:
+    """Standard output, a device and a named pipe get each text as it comes."""
+    return output is not None and (output.is_file() or not output.exists())
+
+
+def shows_progress(output: Path | None) -> bool:
+    return sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+
+
 @contextmanager
-def _opened(output: Path | None) -> Iterator[BinaryIO]:
+def opened(output: Path | None) -> Iterator[BinaryIO]:
     if output is None:
         yield sys.stdout.buffer
-    elif output.exists() and not output.is_file():  # a device or a named pipe
+    elif not is_written_whole(output):
         with output.open("wb") as file:
             yield file
     else:
@@ -54,10 +62,9 @@ def _opened(output: Path | None) -> Iterator[BinaryIO]:
 
 
 def write_results(job: Job, reader: RecordReader, output: Path | None, workers: int) -> None:
-    shows_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
-    records = reader.read_with_progress() if shows_progress else reader.read()
+    records = reader.read_with_progress() if shows_progress(output) else reader.read()
     is_idle = _input_is_idle if workers == 1 and Path(STANDARD_INPUT) in reader.files else bool
-    shares = groups(records, _characters, job.tagger.group_characters, is_idle)
+    shares = groups(records, characters, job.tagger.group_characters, is_idle)
     if job.form == "brat":
         from ner_mtl.corpora.formats.brat import write_brat
 
@@ -65,9 +72,8 @@ def write_results(job: Job, reader: RecordReader, output: Path | None, workers: 
         with atomic_path(output.resolve()) as draft:
             write_brat(_results(job.documents, shares, workers), draft)
         return
-    with _opened(output) as out:
-        if job.form == "html":
-            out.write(page_opening(job.tagger.language).encode())
+    with opened(output) as out:
+        out.write(job.opening)
         for block in _results(job.blocks, shares, workers):
             out.write(block)
             out.flush()

@@ -1,0 +1,50 @@
+"""A model in Ray's object store, so that its folder need not exist on the workers."""
+
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import ray
+
+from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+from ner_mtl.runtime.tagger import Tagger, Tasks
+
+# How often a task whose worker died is run again. Ray Data's own default would retry a fatal text for ever.
+RETRIES = 10
+
+
+class ModelChoice(NamedTuple):
+    """The arguments of `ner_mtl.load`, hashable."""
+
+    path: Path | None
+    task: str | tuple[str, ...] | None
+    threads: int
+    precision: str | None
+
+    @classmethod
+    def of(cls, path: str | PathLike[str] | None, task: Tasks, threads: int, precision: str | None) -> "ModelChoice":
+        names = task if task is None or isinstance(task, str) else tuple(task)
+        return cls(None if path is None else Path(path), names, threads, precision)
+
+    def stored(self) -> "StoredModel":
+        folder = ModelFolder(self.path)
+        # The workers of a node share one copy of an array, where each would get its own of `bytes`.
+        files = {name: np.fromfile(folder.path / name, np.uint8) for name in (MANIFEST, *folder.files)}
+        return StoredModel(self, ray.put(files))
+
+
+class StoredModel(NamedTuple):
+    choice: ModelChoice
+    files: ray.ObjectRef
+
+
+@lru_cache(maxsize=1)
+def load_stored(model: StoredModel) -> Tagger:
+    """A worker loads it once, and keeps its word cache from task to task."""
+    with TemporaryDirectory(prefix="ner_mtl-") as folder:
+        for name, content in ray.get(model.files).items():
+            Path(folder, Path(name).name).write_bytes(content)
+        return Tagger(ModelFolder(folder), *model.choice[1:])
