@@ -7,7 +7,7 @@ from ner_mtl.cli.parallel import add_parallel_arguments, threads_each
 from ner_mtl.errors import NerMtlError
 
 
-def _seeds(text: str) -> list[int]:
+def seed_list(text: str) -> list[int]:
     return [int(seed) for seed in text.split(",")]
 
 
@@ -16,25 +16,28 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--plan", type=Path, metavar="FILE", help="YAML with `rows` of training options, `tasks` and `seeds`")
     add("--encoders", metavar="LIST", help="rows to add, as in --encoder, with commas; `slovnet` is the peer")
     add("--tasks", action="append", metavar="LIST", help="a task set, as in training; repeat it for more")
-    add("--seeds", type=_seeds, metavar="LIST", help="default: 1,2,3")
+    add("--seeds", type=seed_list, metavar="LIST", help="default: 1,2,3")
     add("--output", type=Path, default=Path("runs/benchmark"), metavar="DIR", help="run again with it to resume")
     add_parallel_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.study.benchmark import make_cells, run_cells
-    from ner_mtl.study.benchmark_report import write_report
-    from ner_mtl.study.plans import read_plan, task_list
+    from ner_mtl.study.benchmark import check_cells, make_cells, read_benchmark_plan, run_cells
+    from ner_mtl.study.plans import SEEDS, task_list
 
-    plan = read_plan(arguments.plan, {"rows": dict, "tasks": list, "seeds": list}) if arguments.plan else {}
+    plan = arguments.plan and read_benchmark_plan(arguments.plan)
+    planned, base = (plan.values, plan.path.parent) if plan else ({}, Path())
     encoders = [name.strip() for name in arguments.encoders.split(",")] if arguments.encoders else []
-    rows = plan.get("rows", {}) | {name: {"encoder": name} for name in encoders}
-    task_sets = [task_list(tasks) for tasks in arguments.tasks or plan.get("tasks", [])]
+    rows = planned.get("rows", {}) | {name: {"encoder": name} for name in encoders}
+    task_sets = [task_list(tasks) for tasks in arguments.tasks or planned.get("tasks", [])]
     if not rows or not task_sets:
-        raise NerMtlError("give --plan FILE, or --encoders and --tasks")
-    seeds = arguments.seeds or plan.get("seeds", [1, 2, 3])
-    base = arguments.plan.parent if arguments.plan else Path()
+        raise NerMtlError("give --plan FILE with `rows` and `tasks`, or --encoders and --tasks")
+    seeds = arguments.seeds or planned.get("seeds", SEEDS)
     cells = make_cells(rows, task_sets, seeds, base, arguments.training_flags, arguments.output)
+    check_cells(cells, plan)
+
+    from ner_mtl.study.benchmark_report import write_report
+
     run_cells(cells, arguments.output, arguments.workers, threads_each(arguments))
     print(write_report(cells, arguments.output), end="")
     if failed := [cell for cell in cells if cell.error]:

@@ -4,12 +4,13 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import write_whole
+from ner_mtl.files import atomic_path
 
 if TYPE_CHECKING:
     from ner_mtl.scoring.mistakes import Mistake
@@ -69,6 +70,14 @@ def _report(scores: dict[str, Any], mistakes: list["Mistake"], shown: int) -> It
         yield f"    {mistake.document}: {mistake.context}"
 
 
+def _write_errors(mistakes: dict[str, list["Mistake"]], path: Path) -> None:
+    from ner_mtl.output.jsonl import escape_line_breaks
+
+    records = ({"corpus": name, **mistake._asdict()} for name, own in mistakes.items() for mistake in own)
+    lines = (escape_line_breaks(json.dumps(record, ensure_ascii=False)) + "\n" for record in records)
+    path.write_text("".join(lines), "utf-8", "backslashreplace", newline="")
+
+
 def run(arguments: Namespace) -> None:
     from ner_mtl.runtime.folder import SHIPPED
     from ner_mtl.scoring.report import mean_scores
@@ -87,12 +96,12 @@ def run(arguments: Namespace) -> None:
     scores = {name: mean_scores([_scores(result, views) for result in own]) for name, own in results.items()}
     mistakes = {name: [mistake for result in own for mistake in result.mistakes()] for name, own in results.items()}
 
-    if arguments.factru_answers:
-        (result,) = folds[0].values()
-        result.write_factru_answers(arguments.factru_answers)
-    if arguments.errors:
-        records = ({"corpus": name, **mistake._asdict()} for name, own in mistakes.items() for mistake in own)
-        write_whole(arguments.errors, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
+    with ExitStack() as drafts:  # both outputs or neither, as one alone would stand in the next run's way
+        if arguments.errors:
+            _write_errors(mistakes, drafts.enter_context(atomic_path(arguments.errors)))
+        if arguments.factru_answers:
+            (result,) = folds[0].values()
+            result.write_factru_answers(arguments.factru_answers)
     if arguments.json:
         print(json.dumps(scores, ensure_ascii=False, indent=1))
         return

@@ -27,7 +27,8 @@ def run(arguments: Namespace) -> None:
     options = parse_options(arguments.training_flags)
     if arguments.resume and options.output and (saved := Path(options.output, "config.yaml")).exists():
         options = parse_options(["--config", str(saved), *arguments.training_flags, f"--output={options.output}"])
-    options = options.settled()  # refuses mistakes before the slow imports
+    options = options.settled()
+    options.check_files()  # before the slow imports
 
     from ner_mtl.pretrain.run import pretrain
 

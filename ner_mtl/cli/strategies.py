@@ -1,11 +1,10 @@
 """`ner-mtl strategies`"""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ner_mtl.cli.flags import pass_other_flags
-from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.errors import NerMtlError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,22 +16,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.pretrain.options import parse_options
-    from ner_mtl.study.plans import as_flags, read_plan
+    from ner_mtl.option_files import check_shapes, config_flag
+    from ner_mtl.pretrain.options import make_parser, parse_options
+    from ner_mtl.study.plans import SEEDS, as_flags, blaming_training, check_seeds, read_plan
 
     plan = read_plan(arguments.plan, {"pretraining": dict, "training": dict, "task": str, "seeds": list})
-    pretraining = parse_options([f"--config={json.dumps(plan.get('pretraining', {}))}", *arguments.training_flags])
-    task, seeds = arguments.task or plan.get("task"), plan.get("seeds", [1, 2, 3])
+    check_seeds(plan)
+    check_shapes(make_parser(), plan, "pretraining")
+    with plan.blaming(lambda options: parse_options(config_flag(options)), "pretraining"):
+        pretraining = parse_options([*config_flag(plan.values.get("pretraining", {})), *arguments.training_flags])
+    task = arguments.task or plan.values.get("task")
     if not (task and pretraining.general and pretraining.texts):
         raise NerMtlError("give --general FILE, --texts FILE and --task, here or in the plan")
     if pretraining.strategy or pretraining.vocabulary or pretraining.nodes > 1:
         raise NerMtlError("each model has its own strategy and vocabulary, and trains on one machine")
-    if not seeds or not all(isinstance(seed, int) and 0 <= seed < 2**32 for seed in seeds):
-        raise InputError(arguments.plan, f"seeds must be a list of whole numbers from 0 to 2^32 - 1, not {seeds!r}")
+    pretraining.check_files()
 
     from ner_mtl.pretrain.ten_models import TenModels
     from ner_mtl.pretrain.ten_models_report import write_report
 
-    training = as_flags(plan.get("training", {}), arguments.plan.parent)
-    results = TenModels(pretraining, training, task, arguments.output).run(seeds)
-    print(write_report(results, arguments.output), end="")
+    training = as_flags(plan.values.get("training", {}), arguments.plan.parent)
+    with blaming_training(plan, "training"):
+        models = TenModels(pretraining, training, task, arguments.output)
+    print(write_report(models.run(plan.values.get("seeds", SEEDS)), arguments.output), end="")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from ner_mtl.cli.failures import command_line
 from ner_mtl.cli.parallel import add_parallel_arguments, positive, threads_each
-from ner_mtl.errors import NerMtlError
 
 if TYPE_CHECKING:
     from ner_mtl.study.sweep import Sweep
+    from ner_mtl.yaml_files import YamlFile
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,38 +25,62 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_parallel_arguments(parser)
 
 
-def _work(sweep: "Sweep", threads: int) -> None:
+def _read_plan(path: Path) -> "YamlFile":
+    from ner_mtl.study.plans import read_plan
+
+    plan = read_plan(path, {"train": dict, "space": dict, "sampler": str, "trials": int, "prune": bool})
+    if (sampler := plan.values.get("sampler", "tpe")) not in ("tpe", "grid"):
+        raise plan.error("sampler must be tpe or grid", "sampler")
+    if plan.values.get("trials", 1) < 1:
+        raise plan.error("trials must be at least 1", "trials")
+    if not plan.values.get("space"):
+        raise plan.error("`space` must name at least one training option to vary", "space")
+    for key, values in plan.values["space"].items():
+        if sampler == "grid" and not isinstance(values, list):
+            raise plan.error(f"{key}: a grid needs a list of values", "space", key)
+    return plan
+
+
+def _work(sweep: "Sweep", flags: list[str]) -> None:
     for package in ("training", "corpora"):  # a line for each trial is enough
         logging.getLogger(f"ner_mtl.{package}").setLevel(logging.WARNING)
-    sweep.work(threads)
+    sweep.work(flags)
 
 
-def _work_in_child(sweep: "Sweep", threads: int) -> None:
-    with command_line():
-        _work(sweep, threads)
+def _work_in_child(sweep: "Sweep", flags: list[str]) -> None:
+    from ner_mtl.study.storage import plain_errors
+
+    with command_line(), plain_errors(sweep.storage):
+        _work(sweep, [*flags, "--trainer.enable_progress_bar=false"])  # the terminal has room for one worker's
+
+
+def _work_together(sweep: "Sweep", workers: int, flags: list[str]) -> None:
+    spawn = multiprocessing.get_context("spawn")
+    others = [spawn.Process(target=_work_in_child, args=(sweep, flags), daemon=True) for _ in range(workers - 1)]
+    for worker in others:
+        worker.start()
+    _work(sweep, flags)
+    for worker in others:
+        worker.join()
 
 
 def run(arguments: Namespace) -> None:
+    plan = _read_plan(arguments.plan)
+
+    from ner_mtl.study.storage import SQLITE, plain_errors
     from ner_mtl.study.sweep import Sweep
     from ner_mtl.study.sweep_report import write_report
 
     output = arguments.output or Path("runs", arguments.plan.stem)
-    storage = arguments.storage or f"sqlite:///{output.resolve() / 'study.db'}"
-    name = arguments.study or arguments.plan.stem
-    sweep = Sweep.read(arguments.plan, arguments.training_flags, arguments.trials, storage, name)
+    storage = arguments.storage or f"{SQLITE}{output.resolve() / 'study.db'}"
+    sweep = Sweep.of(plan, arguments.training_flags, arguments.trials, storage, arguments.study or arguments.plan.stem)
     output.mkdir(parents=True, exist_ok=True)
-    sweep.prepare()
-    job = sweep, threads_each(arguments)
-    spawn = multiprocessing.get_context("spawn")
-    others = [spawn.Process(target=_work_in_child, args=job, daemon=True) for _ in range(arguments.workers - 1)]
-    for worker in others:
-        worker.start()
-    try:
-        _work(*job)
-        for worker in others:
-            worker.join()
-    except BaseException:
-        with suppress(NerMtlError):  # the first cause is the one to show
-            print(write_report(sweep, output))
-        raise
-    print(write_report(sweep, output))
+    with plain_errors(storage):
+        sweep.prepare()
+        try:
+            _work_together(sweep, arguments.workers, [f"--threads={threads_each(arguments)}"])
+        except BaseException:
+            with suppress(Exception):  # the first cause is the one to show
+                print(write_report(sweep, output))
+            raise
+        print(write_report(sweep, output))

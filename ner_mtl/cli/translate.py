@@ -1,24 +1,12 @@
 """`ner-mtl translate`."""
 
-import glob
-import json
 import logging
-import shutil
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tqdm import tqdm
-
-from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, Record, RecordReader
-from ner_mtl.corpora.tables import find_name
-from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import atomic_path
-from ner_mtl.output.jsonl import escape_line_breaks
+from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.errors import NerMtlError
 from ner_mtl.translate.backend import Backend
-from ner_mtl.translate.cache import open_cache
-from ner_mtl.translate.translator import Counts, Result, Translator
 
 log = logging.getLogger(__name__)
 
@@ -49,20 +37,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--workers", type=int, default=4, metavar="N", help="requests at once (default: %(default)s)")
 
 
-def _check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: list[str]) -> None:
-    if len({path.resolve() for path in [*outputs, cache]}) <= len(outputs):
-        raise NerMtlError("--output, --dropped and --cache must be different files")
-    for output in outputs:
-        # Under another name, the other commands would take the JSON itself for the text.
-        if output.suffix.lower() != ".jsonl" or output.is_dir():
-            raise InputError(output, "name a file that ends in .jsonl")
-        if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
-            raise InputError(output, "is one of the inputs; write to another place")
-        # The next run, to resume or for another language, would read it as text and pay for it.
-        if any(output.resolve().is_relative_to(Path(name).resolve()) for name in named):
-            raise InputError(output, "is in a folder of inputs; write to another place")
-
-
 def _backend(arguments: Namespace) -> Backend:
     languages = arguments.source, arguments.target
     if arguments.source.lower() == arguments.target.lower():
@@ -79,45 +53,17 @@ def _backend(arguments: Namespace) -> Backend:
     return LocalBackend(arguments.model, *languages, *options)
 
 
-@contextmanager
-def _json_lines(path: Path) -> Iterator[Callable[[dict[str, object]], object]]:
-    # A killed run leaves its draft, which may be as large as the corpus.
-    for stale in path.parent.glob(f".{glob.escape(path.name)}.partial-*"):
-        shutil.rmtree(stale)
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        yield lambda row: file.write(escape_line_breaks(json.dumps(row, ensure_ascii=False)) + "\n")
-
-
-def _origin(record: Record) -> dict[str, object]:
-    place = find_name(names := list(record.fields), ["id"])
-    own = {} if place is None else {"id": record.fields[names[place]]}
-    return own | {"source": record.source, "line": record.line}
-
-
-def _write(results: Iterable[Result], counts: Counts, output: Path, dropped_output: Path | None) -> None:
-    with _json_lines(output) as write:
-        with ExitStack() as stack:
-            write_dropped = stack.enter_context(_json_lines(dropped_output)) if dropped_output else lambda row: None
-            for record, text, dropped in results:
-                origin = _origin(record)
-                if text:
-                    write({"text": text, **origin})
-                for segment, translation in dropped:
-                    write_dropped({"reason": translation.flaw, "from": segment, "to": translation.text, **origin})
-        if not counts.written:
-            problem = f"every translation was dropped ({_reasons(counts)})" if counts.texts else "the input has no text"
-            raise NerMtlError(f"{problem}; {output} is not written")
-
-
-def _reasons(counts: Counts) -> str:
-    return ", ".join(f"{flaw} {count:,}" for flaw, count in counts.dropped.most_common()) or "none"
-
-
 def run(arguments: Namespace) -> None:
+    from tqdm import tqdm
+
+    from ner_mtl.translate.cache import open_cache
+    from ner_mtl.translate.output import check_outputs, write_results
+    from ner_mtl.translate.translator import Translator
+
     reader = RecordReader(arguments.files, arguments.format, arguments.field)
     cache_path = arguments.cache or arguments.output.parent / _CACHE_NAME
     outputs = [path for path in (arguments.output, arguments.dropped) if path]
-    _check_outputs(outputs, cache_path, reader.files, arguments.files)
+    check_outputs(outputs, cache_path, reader.files, arguments.files)
     backend = _backend(arguments)
     with (
         open_cache(cache_path, backend.identity) as cache,
@@ -129,11 +75,11 @@ def run(arguments: Namespace) -> None:
         if arguments.dry_run:
             translator.estimate(records)
         else:
-            _write(translator.translate(records), counts, arguments.output, arguments.dropped)
+            write_results(translator.translate(records), counts, arguments.output, arguments.dropped)
     new = f"{counts.sent:,} segments, {counts.sent_characters:,} characters"
     if arguments.dry_run:
         print(f"texts: {counts.texts:,}; still to translate: {new}")
     else:
         log.info("texts: %s read, %s written to %s", f"{counts.texts:,}", f"{counts.written:,}", arguments.output)
-        log.info("segments: %s; dropped: %s", f"{counts.segments:,}", _reasons(counts))
+        log.info("segments: %s; dropped: %s", f"{counts.segments:,}", counts.reasons)
         log.info("newly translated: %s; kept in %s", new, cache_path)

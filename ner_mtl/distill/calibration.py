@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 import ner_mtl
 from ner_mtl.corpora.corpus import Corpus
@@ -55,7 +56,7 @@ def save_calibrated(
         if corpus.kind == "entities" and corpus.heads == Heads()
     }
     with TemporaryDirectory() as scratch:
-        for temperature in _TEMPERATURES:
+        for temperature in tqdm(_TEMPERATURES, "calibration", leave=False, disable=None):
             _save_scaled(model, dict.fromkeys(judges, temperature), Path(scratch, "model"), student.task)
             tagger = ner_mtl.load(Path(scratch, "model"))
             totals = [sum(_brier_score(tagger, task, corpus) for corpus in own) for task, own in judges.items()]

@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
+
+from tqdm import tqdm
 
 from ner_mtl.corpora.conversion import write_corpus
 from ner_mtl.corpora.corpus import Corpus
@@ -50,10 +53,12 @@ def write_student_corpora(
 ) -> None:
     """A folder for each task. Dev and test stay gold."""
     taught: dict[str, list[Document]] = {corpus.name: [] for corpus in gold}
+    teaching = [[_teaches(teacher, corpus) for teacher in teachers] for corpus in gold]
     opinions = zip(passages, *(candidates(teacher, passages) for teacher in teachers), strict=True)
-    for number, (text, *by_teacher) in enumerate(opinions, 1):
-        for corpus in gold:
-            own = [said[corpus.name] for one, said in zip(teachers, by_teacher, strict=True) if _teaches(one, corpus)]
+    bar = tqdm(opinions, "labels", len(passages), leave=False, unit="passage", disable=None)
+    for number, (text, *by_teacher) in enumerate(bar, 1):
+        for corpus, teaches in zip(gold, teaching, strict=True):
+            own = [said[corpus.name] for said in compress(by_teacher, teaches)]
             if own and (document := labelled(f"teacher-{number}", text, own, corpus.kind, language)):
                 taught[corpus.name].append(document)
     with atomic_path(folder) as draft:

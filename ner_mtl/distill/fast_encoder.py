@@ -55,9 +55,9 @@ class FastEncoder:
         bounds = [0, *lengths.cumsum().tolist()]
         passages = [words[first:end] for first, end in pairwise(bounds)]
         sizes = np.array(list(map(self._network.encoder.input_length, passages)), np.int32)
-        scores = np.empty((len(words), heads.shape[1]), np.float32)
+        ends, scores = sizes.cumsum(), np.empty((len(words), heads.shape[1]), np.float32)
         for places, _ in batches(sizes, _SUBWORDS_AT_ONCE):
-            numbers = sizes.cumsum().searchsorted(places[0], "right")
+            numbers = ends.searchsorted(places[0], "right")
             with torch.autocast(self._device, torch.bfloat16, self._in_bf16):
                 states = as_array(self._network([passages[number] for number in numbers]))
             for row, number in enumerate(numbers):

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.corpora.entries import TaskEntry
 from ner_mtl.corpora.leaks import held_out_texts
 from ner_mtl.corpora.repeats import RepeatIndex
@@ -11,14 +12,16 @@ from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.distill.calibration import save_calibrated
 from ner_mtl.distill.corpora import check_teachers, write_student_corpora
 from ner_mtl.distill.plan import Plan
-from ner_mtl.distill.sources import read_passages
+from ner_mtl.distill.sources import TextSource, read_passages
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import hold_to
+from ner_mtl.files import hold_to, write_whole
 from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.study.plans import blaming_training
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.folder import RunFolder
 
-_INPUTS = "inputs.sha256"
+# Digests of what the corpora were made from: with the passages, and with the files that they were read from.
+_INPUTS, _FILES = "inputs.sha256", "files.sha256"
 
 
 def _teacher(path: Path, run: Path) -> ModelFolder:
@@ -37,40 +40,44 @@ def _own_tasks(teachers: list[ModelFolder]) -> str:
     return ",".join(sources.values())
 
 
-def _check(plan: Plan, output: Path) -> None:
-    if not plan.teachers or not plan.texts:
-        raise NerMtlError("give --plan FILE, or --teacher and --texts")
-    if plan.gold_repeats < 0:
-        raise NerMtlError("gold_repeats cannot be below 0")
-    is_ours = (output / _INPUTS).exists()
-    if not is_ours and any(not entry.name.startswith(("teacher-", ".")) for entry in output.glob("*")):
-        raise InputError(output, "is not empty, and holds no earlier distillation; give another --output")
-    # Before a teacher takes hours.
-    for source in plan.texts:
-        if not source.local_path().exists():
-            raise InputError(source.path, "no such file or folder")
+def _digest(inputs: list[object]) -> str:
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+
+def _make_corpora(
+    plan: Plan, teachers: list[ModelFolder], gold: list[Corpus], others: list[Corpus], output: Path
+) -> Path:
+    """No dev or test text of `gold` or `others` is labelled. Reading the texts is slow, so unchanged files are not."""
+    folder, language, held_out = output.resolve() / "corpora", teachers[0].language, held_out_texts([*gold, *others])
+    checksums = [one.fingerprint for one in teachers], [(corpus.name, corpus.checksum()) for corpus in gold]
+    settings = [checksums, plan.gold_repeats, plan.calibrate_on, plan.finish_flags]
+    files, record = _digest([*settings, held_out, *map(TextSource.fingerprint, plan.texts)]), output / _FILES
+    if not (folder.exists() and record.exists() and record.read_text() == files):
+        passages = read_passages(plan.texts, RepeatIndex(held_out), language)
+        hold_to(output / _INPUTS, _digest([*settings, passages]), "the teachers, texts or corpora have changed")
+        if not folder.exists():
+            write_student_corpora(gold, teachers, passages, language, plan.gold_repeats, folder)
+        write_whole(record, files)
+    return folder
 
 
 def distill(plan: Plan, output: Path) -> dict[str, Any] | None:
-    """The student's metrics, in the first process; None in the others."""
-    _check(plan, output)
+    """For a checked plan: the student's metrics, in the first process; None in the others."""
+    is_ours = (output / _INPUTS).exists()
+    if not is_ours and any(not entry.name.startswith(("teacher-", ".")) for entry in output.glob("*")):
+        raise InputError(output, "is not empty, and holds no earlier distillation; give another --output")
     teachers = [_teacher(path, output / f"teacher-{number}") for number, path in enumerate(plan.teachers, 1)]
     flags = [f"--tasks={_own_tasks(teachers)}", *plan.student_flags]
-    if (options := TrainingCLI(flags).options).folds:
-        raise NerMtlError("--folds cannot be used here: the teacher has seen most of each fold")
+    with blaming_training(plan.file, "student"):
+        if (options := TrainingCLI(flags).options).folds:
+            raise NerMtlError("--folds cannot be used here: the teacher has seen most of each fold")
+    if plan.finish_flags:
+        with blaming_training(plan.file, "finish"):
+            TrainingCLI([*flags, *plan.finish_flags])
     gold = load_tasks(options.tasks)
     check_teachers(teachers, gold)
     excluded, further = (load_tasks(spec) if spec else [] for spec in (plan.exclude_tasks, plan.calibrate_on))
-    held_out = RepeatIndex(held_out_texts([*gold, *excluded, *further]))
-    language = teachers[0].language
-    passages = read_passages(plan.texts, held_out, language)
-
-    checksums = [one.fingerprint for one in teachers], [(corpus.name, corpus.checksum()) for corpus in gold]
-    inputs = ascii([checksums, plan.gold_repeats, plan.calibrate_on, plan.finish_flags, passages]).encode()
-    hold_to(output / _INPUTS, hashlib.sha256(inputs).hexdigest(), "the teachers, texts or corpora have changed")
-    corpora, student = output.resolve() / "corpora", RunFolder(output / "student")
-    if not corpora.exists():
-        write_student_corpora(gold, teachers, passages, language, plan.gold_repeats, corpora)
+    corpora, student = _make_corpora(plan, teachers, gold, [*excluded, *further], output), RunFolder(output / "student")
     tasks = ",".join(str(TaskEntry(corpus.name, corpora / corpus.name, corpus.heads)) for corpus in gold)
     flags += [f"--tasks={tasks}", "--resume"]
     metrics = TrainingCLI([*flags, f"--output={student.path}"]).train()

@@ -1,14 +1,16 @@
 """Unlabelled text, as passages that repeat no held-out text."""
 
+import hashlib
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
+from uuid import uuid4
 
 import numpy as np
 from tqdm import tqdm
@@ -68,6 +70,16 @@ class TextSource:
         if not target.exists():
             download_file(self.path, str(self.sha256), target)
         return target
+
+    def fingerprint(self) -> list[object]:
+        """All that its texts depend on. A pipe can be read only once, so no two of its fingerprints are alike."""
+        path, parts = self.local_path(), list[object](astuple(self))
+        for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
+            if not file.is_file():
+                return [uuid4()]
+            with file.open("rb") as content:
+                parts += str(file), hashlib.file_digest(content, "sha256").hexdigest()
+        return parts
 
     def texts(self) -> Iterable[str]:
         if self.labelled:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import torch
 from tqdm import tqdm
@@ -51,11 +52,16 @@ def _label_missing(cache: sqlite3.Connection, folder: ModelFolder, passages: Seq
             bar.update(len(rows))
 
 
-def candidates(folder: ModelFolder, passages: Sequence[str]) -> Iterator[dict[str, list[Candidate]]]:
-    """For each passage, by task. The cache belongs to the teacher's weights, and holds no text."""
-    with open_database(cache_folder() / "teachers" / f"{folder.fingerprint:08x}.sqlite") as cache:
-        cache.execute("CREATE TABLE IF NOT EXISTS candidates (passage BLOB PRIMARY KEY, spans TEXT)")
-        _label_missing(cache, folder, passages)
+def _read(path: Path, passages: Sequence[str]) -> Iterator[dict[str, list[Candidate]]]:
+    with open_database(path) as cache:
         for passage in passages:
             (spans,) = cache.execute("SELECT spans FROM candidates WHERE passage = ?", [_key(passage)]).fetchone()
             yield json.loads(spans)
+
+
+def candidates(folder: ModelFolder, passages: Sequence[str]) -> Iterator[dict[str, list[Candidate]]]:
+    """For each passage, by task. The cache belongs to the teacher's weights, and holds no text."""
+    with open_database(path := cache_folder() / "teachers" / f"{folder.fingerprint:08x}.sqlite") as cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS candidates (passage BLOB PRIMARY KEY, spans TEXT)")
+        _label_missing(cache, folder, passages)
+    return _read(path, passages)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ from ner_mtl.pretrain.options import SCRATCH, PretrainOptions, corpora_of
 from ner_mtl.pretrain.passages import write_passages
 from ner_mtl.pretrain.vocabulary import Pieces, learn_pieces, make_tokenizer, union
 from ner_mtl.pretrain.words import HeldOut, Part, choose_held_out, read_words, write_words
+
+log = logging.getLogger(__name__)
 
 
 class Prepared(NamedTuple):
@@ -83,12 +86,13 @@ class Preparation:
 
     def _pieces(self, corpora: list[str]) -> Pieces:
         folders, size = list(map(self._words, corpora)), self.options.vocabulary_size
-        texts = (text for folder in folders for text in read_words(folder, "train"))
-        path = self._made(
-            "pieces",
-            ([folder.name for folder in folders], size),
-            lambda file: file.write_text(json.dumps(learn_pieces(texts, size))),
-        )
+
+        def learn(file: Path) -> None:
+            log.info("learning up to %d pieces", size)
+            texts = (text for folder in folders for text in read_words(folder, "train"))
+            file.write_text(json.dumps(learn_pieces(texts, size)))
+
+        path = self._made("pieces", ([folder.name for folder in folders], size), learn)
         return json.loads(path.read_text())
 
     def _new_tokenizer(self, padding_id: int, longest: int) -> Path:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from ner_mtl.pretrain.batches import Batch, Group, deal
 from ner_mtl.pretrain.passages import Passages
@@ -83,7 +84,7 @@ def perplexity(loss: MaskedLoss, held_out: Passages, masker: Masker) -> float | 
     total, masked = 0.0, 0
     loss.eval()
     batches = deal(held_out.every(1), [64, 128, 256, len(held_out.ids) + 512], count, np.random.default_rng(0))
-    for number, batch in enumerate(filter(None, batches)):
+    for number, batch in enumerate(tqdm(list(filter(None, batches)), "perplexity", leave=False, disable=None)):
         groups = masker(batch, _HELD_OUT_RATE, [number])
         total += loss(groups).item()
         masked += sum(len(group.targets) for group in groups)

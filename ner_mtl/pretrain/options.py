@@ -10,7 +10,7 @@ from typing import Any, Literal
 import yaml
 from jsonargparse import ArgumentParser
 
-from ner_mtl.corpora.records import RecordFormat
+from ner_mtl.corpora.records import RecordFormat, RecordReader
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
 from ner_mtl.option_files import options_parser, parse_flags
@@ -83,7 +83,7 @@ class PretrainOptions:
         values = {key: value for key, value in asdict(self).items() if key != "output"}
         return yaml.safe_dump(values, allow_unicode=True, sort_keys=False)
 
-    def _check_ranges(self) -> None:
+    def check_ranges(self) -> None:
         for option in fields(self):
             value, low, high = getattr(self, option.name), option.metadata["low"], option.metadata["high"]
             if low is not None and value is not None and not low <= value <= high:
@@ -94,11 +94,14 @@ class PretrainOptions:
         if self.hidden_size % (HEAD_SIZE if self.hidden_size > 2 * HEAD_SIZE else 4):
             raise NerMtlError(f"--hidden-size must be a multiple of {HEAD_SIZE}, or of 4 up to {2 * HEAD_SIZE}")
 
+    def check_files(self) -> None:
+        RecordReader([*self.general, *self.texts])
+
     def settled(self) -> "PretrainOptions":
         """Checked, with every choice made, and with paths that hold in any working folder."""
         from ner_mtl.corpora.tasks import task_sources  # too slow for --help
 
-        self._check_ranges()
+        self.check_ranges()
         if not (self.model and self.output and (self.texts or self.general)):
             raise NerMtlError(f"give --texts FILE, --output DIR, and --model with a name, a folder or `{SCRATCH}`")
         strategy = self.strategy or ("mix" if self.texts and self.general else "trans" if self.texts else "general")
@@ -150,7 +153,9 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-def parse_options(arguments: Sequence[str]) -> PretrainOptions:
-    values = parse_flags(make_parser(), arguments)
-    values = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
-    return PretrainOptions(**values)
+def parse_options(flags: Sequence[str]) -> PretrainOptions:
+    def built(values: dict[str, Any]) -> PretrainOptions:
+        values = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+        return PretrainOptions(**values)
+
+    return built(parse_flags(make_parser(), flags, lambda values: built(values).check_ranges()))

@@ -14,7 +14,7 @@ from lightning.fabric import Fabric
 from lightning.fabric.strategies import DDPStrategy
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import atomic_path, write_whole
+from ner_mtl.files import atomic_path, hold_to, write_whole
 from ner_mtl.nn.pretrained import open_subwords
 from ner_mtl.pretrain.data import Preparation, Prepared
 from ner_mtl.pretrain.loop import Stage
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # The other processes wait while the first tokenises.
 _LONGEST_WAIT = timedelta(days=3)
-_DIGEST = ".texts.sha256"
+_DIGEST, _OWN_CACHE = ".texts.sha256", ".cache"
 
 
 def _make_fabric(options: PretrainOptions) -> Fabric:
@@ -73,6 +73,8 @@ def _train_stage(fabric: Fabric, options: PretrainOptions, data: Prepared, folde
         with atomic_path(folder.model) as draft:
             model.save_pretrained(draft)
             tokenizer.save_pretrained(draft)
+            for weights in draft.glob("*.safetensors"):
+                shutil.copymode(draft / "config.json", weights)  # safetensors lets only the owner read
         perplexities = {corpus: {"before": before[corpus], "after": after[corpus]} for corpus in before}
         folder.write_metrics({"perplexity": perplexities, "pieces": len(tokenizer), **done})
         shutil.rmtree(folder.checkpoint.parent, ignore_errors=True)
@@ -92,19 +94,25 @@ def _train(fabric: Fabric, options: PretrainOptions, data: Prepared, folder: Run
     _train_stage(fabric, options, data, folder)
 
 
+def _tidied(folder: RunFolder) -> dict[str, Any]:
+    """A finished run's metrics, once what it needed only on the way is gone."""
+    for leftover in folder.path / _OWN_CACHE, folder.checkpoint.parent, general_stage(folder).checkpoint.parent:
+        shutil.rmtree(leftover, ignore_errors=True)
+    return folder.read_metrics()
+
+
 def pretrain(options: PretrainOptions, resume: bool = False) -> dict[str, Any] | None:
     """The run's metrics, in the first process; None in the others."""
     options = options.settled()
     folder, fabric = RunFolder(Path(options.output)), _make_fabric(options)
     is_resumed = resume and folder.config.exists()
-    own_cache, data = folder.path.resolve() / ".cache", None
-    preparation = Preparation(options, Path(options.cache or own_cache))
+    preparation, data = Preparation(options, Path(options.cache or folder.path.resolve() / _OWN_CACHE)), None
     if is_resumed:
         _check_unchanged(folder, options)
-        if fabric.is_global_zero and (folder.path / _DIGEST).read_text() != preparation.digest():
-            raise NerMtlError(f"the text has changed since {folder.path} was begun; give another --output")
+        if fabric.is_global_zero:
+            hold_to(folder.path / _DIGEST, preparation.digest(), "the text has changed")
         if folder.metrics.exists():
-            return folder.read_metrics() if fabric.is_global_zero else None
+            return _tidied(folder) if fabric.is_global_zero else None
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if options.threads:
@@ -126,7 +134,4 @@ def pretrain(options: PretrainOptions, resume: bool = False) -> dict[str, Any] |
     except KeyboardInterrupt:
         log.info("Stopped. To go on: ner-mtl pretrain --output %s --resume", shlex.quote(options.output))
         raise
-    if not fabric.is_global_zero:
-        return None
-    shutil.rmtree(own_cache, ignore_errors=True)
-    return folder.read_metrics()
+    return _tidied(folder) if fabric.is_global_zero else None

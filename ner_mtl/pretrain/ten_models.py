@@ -3,7 +3,7 @@
 import logging
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,9 +78,9 @@ class TenModels:
         return folder
 
     def _scores(self, name: str, encoder: RunFolder, seed: int) -> dict[str, Any]:
-        log.info("model %s, seed %d", name, seed)
+        log.info("fine-tuning model %s, seed %d", name, seed)
         folder = self.output / name / f"seed-{seed}"
-        own: Mapping[str, Any] = {"tasks": self.task, "encoder": str(encoder.model.resolve()), "seed_everything": seed}
+        own = {"tasks": self.task, "encoder": str(encoder.model.resolve()), "seed_everything": seed}
         flags = [*self.training, *as_flags(own), "--trainer.devices=1", f"--output={folder}", "--resume"]
         metrics = TrainingCLI(flags).train(export=False)
         assert metrics
@@ -92,7 +92,8 @@ class TenModels:
         """Each model's scores by split, for each seed of fine-tuning."""
         self._check_inputs()
         results = {}
-        for name in MODELS:
+        for number, name in enumerate(MODELS, 1):
+            log.info("model %s, %d of %d", name, number, len(MODELS))
             encoder = self._encoder(name)
             results[name] = {seed: self._scores(name, encoder, seed) for seed in seeds}
         return results

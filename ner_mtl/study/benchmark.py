@@ -1,12 +1,9 @@
 """Training and measuring rows x task sets x seeds. Each step leaves a file, so a second run does only what is left."""
 
 import logging
-import os
 import re
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,10 +12,11 @@ from tqdm import tqdm
 
 from ner_mtl.corpora.entries import task_entries
 from ner_mtl.errors import NerMtlError
+from ner_mtl.study.jobs import Jobs
 from ner_mtl.study.measure import SLOVNET
-from ner_mtl.study.plans import as_flags
-from ner_mtl.training.command import TrainingCLI
+from ner_mtl.study.plans import as_flags, blaming_training, check_seeds, read_plan, task_list
 from ner_mtl.training.folder import RunFolder
+from ner_mtl.yaml_files import YamlFile
 
 log = logging.getLogger(__name__)
 
@@ -44,33 +42,42 @@ class Cell:
     def speed(self) -> Path:
         return self.run.path / "speed.json"
 
-    def _python(self, module: str, *arguments: Any, environment: Mapping[str, str] = {}) -> None:
-        if self.error:
-            return
-        log_path = self.run.path.with_suffix(f".{module.rpartition('.')[2]}.log")
-        log_path.parent.mkdir(parents=True, exist_ok=True)
-        with log_path.open("w", encoding="utf-8") as output:
-            command = [sys.executable, "-m", module, *map(str, arguments)]
-            code = subprocess.call(command, stdout=output, stderr=output, env={**os.environ, **environment})
-        if code:
-            messages = re.findall("^error: (.*)", log_path.read_text(encoding="utf-8"), re.MULTILINE)
-            self.error = f"{messages[-1] if messages else f'exit code {code}'} (see {log_path})"
-            log.warning("%s, seed %d, failed: %s", self.row, self.seed, self.error)
+    def _run(self, jobs: Jobs, module: str, *arguments: object, environment: Mapping[str, str] = {}) -> None:
+        if not self.error:
+            log_path = self.run.path.with_suffix(f".{module.rpartition('.')[2]}.log")
+            self.error = jobs.run([module, *map(str, arguments)], log_path, environment)
+            if self.error and not jobs.is_stopped:
+                log.warning("%s, seed %d, failed: %s", self.row, self.seed, self.error)
 
-    def _measure(self, target: Path, threads: int, environment: Mapping[str, str] = {}) -> None:
+    def _measure(self, jobs: Jobs, target: Path, threads: int, environment: Mapping[str, str] = {}) -> None:
         if not target.exists():
             system = SLOVNET if self.flags is None else self.run.model
-            self._python("ner_mtl.study.measure", system, self.tasks, target, threads, environment=environment)
+            self._run(jobs, "ner_mtl.study.measure", system, self.tasks, target, threads, environment=environment)
 
-    def train_and_score(self, threads: int) -> None:
+    def train_and_score(self, jobs: Jobs, threads: int) -> None:
         if self.flags is not None and not self.run.metrics.exists():
-            self._python("ner_mtl.train", f"--threads={threads}", *self.flags)
+            self._run(jobs, "ner_mtl.train", f"--threads={threads}", *self.flags)
         if self.run.metrics.exists():
             self.run.checkpoint.unlink(missing_ok=True)  # a transformer's takes gigabytes
-        self._measure(self.counts, threads)
+        self._measure(jobs, self.counts, threads)
 
-    def time_tagging(self) -> None:
-        self._measure(self.speed, 1, _ONE_THREAD)
+    def time_tagging(self, jobs: Jobs) -> None:
+        self._measure(jobs, self.speed, 1, _ONE_THREAD)
+
+
+def read_benchmark_plan(path: Path) -> YamlFile:
+    plan = read_plan(path, {"rows": dict, "tasks": list, "seeds": list})
+    check_seeds(plan)
+    for row, settings in plan.values.get("rows", {}).items():
+        if not isinstance(settings, dict | None):
+            raise plan.error(f"the row {row} must be a mapping of training options, not {settings!r}", "rows", row)
+        check_seeds(plan, "rows", row)
+    for place, tasks in enumerate(plan.values.get("tasks", [])):
+        try:
+            task_entries(task_list(tasks))
+        except NerMtlError as error:
+            raise plan.error(str(error), "tasks", place) from error
+    return plan
 
 
 def _folder_name(name: str) -> str:
@@ -88,38 +95,37 @@ def make_cells(
     cells = []
     for tasks in task_sets:
         for row, settings in rows.items():
-            folder = _task_set_folder(output, tasks) / _folder_name(str(row))
+            folder = _task_set_folder(output, tasks) / _folder_name(row)
             if row == SLOVNET:
                 cells.append(Cell(row, tasks, 0, RunFolder(folder / "peer"), None))
                 continue
-            if not isinstance(settings or {}, dict):
-                raise NerMtlError(f"the row {row} must be a mapping of training options, not {settings!r}")
             settings = dict(settings or {})
-            own_seeds = settings.pop("seeds", seeds)
-            if not (isinstance(own_seeds, list) and own_seeds and all(isinstance(seed, int) for seed in own_seeds)):
-                raise NerMtlError(f"the seeds of the row {row} must be a list of whole numbers, not {own_seeds!r}")
-            for seed in own_seeds:
+            for seed in settings.pop("seeds", seeds):
                 run = RunFolder(folder / f"seed-{seed}")
                 fixed = as_flags({"tasks": tasks, "seed_everything": seed, "test": False, "output": str(run.path)})
-                cells.append(Cell(str(row), tasks, seed, run, [*flags, *as_flags(settings, base), *fixed, "--resume"]))
+                cells.append(Cell(row, tasks, seed, run, [*flags, *as_flags(settings, base), *fixed, "--resume"]))
     if len({str(cell.run.path).lower() for cell in cells}) < len(cells):
         raise NerMtlError("two rows, task sets or seeds would share a folder; give them different names")
     return cells
 
 
-def run_cells(cells: Sequence[Cell], output: Path, jobs: int, threads: int) -> None:
+def check_cells(cells: Sequence[Cell], plan: YamlFile | None) -> None:
+    """Refuse a bad option, or one that differs from the folder's, before any work."""
+    from ner_mtl.training.command import TrainingCLI
+
     for cell in cells:
-        # Parsing refuses a bad option, or one that differs from the folder's, before any work.
-        if cell.flags is not None and TrainingCLI(cell.flags).options.folds:
-            raise NerMtlError("a benchmark takes no --folds; list each fold as a task set, such as factru:1/5")
+        with blaming_training(plan, "rows", cell.row):
+            if cell.flags is not None and TrainingCLI(cell.flags).options.folds:
+                raise NerMtlError("a benchmark takes no --folds; list each fold as a task set, such as factru:1/5")
+
+
+def run_cells(cells: Sequence[Cell], output: Path, workers: int, threads: int) -> None:
     for tasks in dict.fromkeys(cell.tasks for cell in cells):
         RunFolder(_task_set_folder(output, tasks)).hold_to_corpora(tasks)
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        done = pool.map(lambda cell: cell.train_and_score(threads), cells)
-        list(tqdm(done, "Training", len(cells), unit="run", disable=None))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    # Timed last and one at a time, with the machine to itself.
-    for cell in tqdm(cells, "Timing", unit="model", disable=None):
-        cell.time_tagging()
+    with ThreadPoolExecutor(workers) as pool, Jobs() as jobs:
+        runs = [pool.submit(cell.train_and_score, jobs, threads) for cell in cells]
+        for run in tqdm(as_completed(runs), "training", len(runs), unit="run", disable=None):
+            run.result()
+        # Timed last and one at a time, with the machine to itself.
+        for cell in tqdm(cells, "timing", unit="model", disable=None):
+            pool.submit(cell.time_tagging, jobs).result()

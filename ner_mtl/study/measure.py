@@ -97,5 +97,5 @@ def main(system: str, tasks: str, output: str, threads: str) -> None:
 if __name__ == "__main__":
     try:
         main(*sys.argv[1:])
-    except NerMtlError as error:
+    except (NerMtlError, OSError) as error:
         sys.exit(f"error: {error}")

@@ -1,15 +1,13 @@
 """What a sweep may vary: for each training option, a list of values or a range."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from optuna import Trial
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from ner_mtl.errors import InputError
+from ner_mtl.yaml_files import YamlFile
 
 Space = dict[str, BaseDistribution]
 
@@ -25,21 +23,15 @@ def _distribution(values: Any, current: Any) -> BaseDistribution:
     return FloatDistribution(**numbers)
 
 
-def read_space(path: Path, space: Mapping[str, Any], config: Any, is_grid: bool) -> Space:
+def read_space(plan: YamlFile, config: Any) -> Space:
     """The options' current values in `config` tell whether {low: 0, high: 1} means whole numbers."""
-    if not space:
-        raise InputError(path, "`space` must name at least one training option to vary")
-    distributions = {}
-    for key, values in space.items():
-        if is_grid and not isinstance(values, list):
-            raise InputError(path, f"{key}: a grid needs a list of values")
+    distributions, current = {}, dict(config.items())
+    for key, values in plan.values["space"].items():
         try:
-            distributions[key] = _distribution(values, config.get(key))
-        except (TypeError, ValueError, AttributeError) as error:
-            problem = (
-                f"{key}: give a list of values, or a range such as {{low: 0.001, high: 0.01, log: true}} ({error})"
-            )
-            raise InputError(path, problem) from error
+            distributions[key] = _distribution(values, current.get(key))
+        except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            advice = "give a list of values, or a range such as {low: 0.001, high: 0.01, log: true}"
+            raise plan.error(f"{key}: {advice} ({error})", "space", key) from error
     return distributions
 
 

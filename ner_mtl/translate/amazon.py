@@ -49,20 +49,30 @@ class AmazonBackend:
     def __init__(self, client: Any, source: str, target: str, workers: int) -> None:
         self.identity: Sequence[object] = "amazon", source.lower(), target.lower()
         self._client, self._workers = client, workers
-        self._languages = {"SourceLanguageCode": source, "TargetLanguageCode": target}
+        self._source, self._target, self._is_target_known = source, target, False
 
     def fits(self, text: str) -> bool:
         return len(text.encode()) <= MAX_BYTES
 
-    def _request(self, segment: str, stopping: threading.Event) -> Translation | None:
+    def _flaw(self, code: str, source: str, stopping: threading.Event) -> Flaw | None:
+        if code != "UnsupportedLanguagePairException" or source.lower() != "auto":
+            return _FLAWS.get(code)
+        # Either language may be at fault. If it is the target, this request fails too, and stops the run.
+        if not self._is_target_known:
+            known_source = "de" if self._target.lower() == "en" else "en"
+            self._is_target_known = bool(self._request("a", known_source, stopping))
+        return "unknown language" if self._is_target_known else None
+
+    def _request(self, segment: str, source: str, stopping: threading.Event) -> Translation | None:
         """None if the run stops first."""
-        pauses = iter(RETRY_PAUSES)
+        pauses, languages = iter(RETRY_PAUSES), {"SourceLanguageCode": source, "TargetLanguageCode": self._target}
         while not stopping.is_set():
             try:
-                text = self._client.translate_text(Text=segment, **self._languages)["TranslatedText"].strip()
+                text = self._client.translate_text(Text=segment, **languages)["TranslatedText"].strip()
                 return Translation(text, find_flaw(segment, text))
             except (exceptions.ClientError, exceptions.BotoCoreError) as error:
-                if isinstance(error, exceptions.ClientError) and (flaw := _FLAWS.get(error.response["Error"]["Code"])):
+                code = error.response["Error"]["Code"] if isinstance(error, exceptions.ClientError) else ""
+                if flaw := self._flaw(code, source, stopping):
                     return Translation("", flaw)
                 if not _may_pass(error) or (pause := next(pauses, None)) is None:
                     raise NerMtlError(
@@ -77,7 +87,7 @@ class AmazonBackend:
 
         def send(segment: str) -> None:
             try:
-                if translation := self._request(segment, stopping):
+                if translation := self._request(segment, self._source, stopping):
                     keep({segment: translation})
             except BaseException:
                 stopping.set()

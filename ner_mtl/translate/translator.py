@@ -36,6 +36,10 @@ class Counts:
     sent_characters: int = 0
     dropped: Counter[Flaw] = field(default_factory=Counter)
 
+    @property
+    def reasons(self) -> str:
+        return ", ".join(f"{flaw} {count:,}" for flaw, count in self.dropped.most_common()) or "none"
+
 
 def _should_halve(segment: str, translation: Translation) -> bool:
     return translation.flaw == "too long" and len(segment) >= _SHORTEST_TO_HALVE

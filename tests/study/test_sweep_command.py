@@ -69,10 +69,10 @@ def test_a_failed_trial_says_why_and_the_others_stand(sweep, tmp_path):
 def test_an_interrupted_trial_is_run_again(sweep, tmp_path, monkeypatch, killed):
     original = Sweep._train
 
-    def stop_at_second(self, trial, threads):
+    def stop_at_second(self, trial, flags):
         if trial.number == 1:
             raise SystemExit("stop") if killed else KeyboardInterrupt
-        return original(self, trial, threads)
+        return original(self, trial, flags)
 
     monkeypatch.setattr(Sweep, "_train", stop_at_second)
     with pytest.raises(SystemExit):

@@ -1,0 +1,59 @@
+"""The files of translated and of dropped text."""
+
+import glob
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ner_mtl.corpora.records import Record
+from ner_mtl.corpora.tables import find_name
+from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.files import atomic_path
+from ner_mtl.output.jsonl import escape_line_breaks
+from ner_mtl.translate.translator import Counts, Result
+
+
+def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: list[str]) -> None:
+    if len({path.resolve() for path in [*outputs, cache]}) <= len(outputs):
+        raise NerMtlError("--output, --dropped and --cache must be different files")
+    for output in outputs:
+        # Under another name, the other commands would take the JSON itself for the text.
+        if output.suffix.lower() != ".jsonl" or output.is_dir():
+            raise InputError(output, "name a file that ends in .jsonl")
+        if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+            raise InputError(output, "is one of the inputs; write to another place")
+        # The next run, to resume or for another language, would read it as text and pay for it.
+        if any(output.resolve().is_relative_to(Path(name).resolve()) for name in named):
+            raise InputError(output, "is in a folder of inputs; write to another place")
+
+
+@contextmanager
+def _json_lines(path: Path) -> Iterator[Callable[[dict[str, object]], object]]:
+    # A killed run leaves its draft, which may be as large as the corpus.
+    for stale in path.parent.glob(f".{glob.escape(path.name)}.partial-*"):
+        shutil.rmtree(stale)
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        yield lambda row: file.write(escape_line_breaks(json.dumps(row, ensure_ascii=False)) + "\n")
+
+
+def _origin(record: Record) -> dict[str, object]:
+    place = find_name(names := list(record.fields), ["id"])
+    own = {} if place is None else {"id": record.fields[names[place]]}
+    return own | {"source": record.source, "line": record.line}
+
+
+def write_results(results: Iterable[Result], counts: Counts, output: Path, dropped_output: Path | None) -> None:
+    with _json_lines(output) as write:
+        with ExitStack() as stack:
+            write_dropped = stack.enter_context(_json_lines(dropped_output)) if dropped_output else lambda row: None
+            for record, text, dropped in results:
+                origin = _origin(record)
+                if text:
+                    write({"text": text, **origin})
+                for segment, translation in dropped:
+                    write_dropped({"reason": translation.flaw, "from": segment, "to": translation.text, **origin})
+        if not counts.written:
+            problem = f"every translation was dropped ({counts.reasons})" if counts.texts else "the input has no text"
+            raise NerMtlError(f"{problem}; {output} is not written")
