@@ -10,6 +10,7 @@ from ner_mtl.cli.failures import command_line
 
 COMMANDS = {
     "tag": "find entities in texts",
+    "serve": "tag over HTTP, with a page to try it on",
     "evaluate": "score a model on a corpus and list its errors",
     "inspect": "show what is in corpora, and what they share",
     "convert": "write a corpus in another format",

@@ -1,0 +1,27 @@
+"""What the operator chooses."""
+
+from dataclasses import dataclass, field, fields
+
+from ner_mtl.errors import NerMtlError
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_body: int = field(default=1 << 20, metadata={"help": "bytes in a request's body"})
+    max_batch: int = field(default=1000, metadata={"help": "texts in a batch"})
+    max_answer: int = field(default=1 << 26, metadata={"help": "bytes in an answer"})
+    max_queue: int = field(default=1024, metadata={"help": "requests that a worker holds at once"})
+    timeout: float = field(default=30, metadata={"help": "seconds to send a request, or to read its answer"})
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            if not 0 < (value := getattr(self, limit.name)) < float("inf"):
+                raise NerMtlError(f"--{limit.name.replace('_', '-')} must be a number above 0, not {value}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    limits: Limits = Limits()
+    # Names that the server answers to, besides localhost and addresses. None stands for any.
+    host_names: frozenset[str] | None = frozenset()
+    access_log: bool = False
