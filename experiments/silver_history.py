@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ner_mtl.files import write_whole
-from ner_mtl.silver.annotation import write_rows
+from ner_mtl.silver.rows import write_rows
 
 
 def main() -> None:

@@ -18,9 +18,9 @@ from ner_mtl.corpora.corpus import SPLITS, Corpus
 from ner_mtl.corpora.formats.jsonl import write_jsonl
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
+from ner_mtl.files import atomic_path
 from ner_mtl.scoring.matching import count_matches
 from ner_mtl.scoring.report import precision_recall_f1
-from ner_mtl.silver.annotation import writing
 from ner_mtl.silver.matcher import Matcher
 from ner_mtl.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions, UnifyOptions
 from ner_mtl.silver.pipeline import Pipeline
@@ -44,7 +44,7 @@ METHODS = ["vocabulary", *SILVER, "gold-100", "gold"]
 
 
 def write_documents(path: Path, documents: list[Document]) -> None:
-    with writing(path) as file:
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_jsonl(documents, file)
 
 

@@ -7,6 +7,7 @@ Copies bring no new words, so the count of different words is printed too. Each 
 
 import argparse
 import json
+import logging
 import random
 import re
 import resource
@@ -17,10 +18,10 @@ from pathlib import Path
 from time import process_time
 
 from ner_mtl.corpora.records import RecordReader
-from ner_mtl.silver.annotation import read_rows, write_rows
 from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.options import STAGES, GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
+from ner_mtl.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
 from ner_mtl.silver.pipeline import Pipeline, seldom_collecting
+from ner_mtl.silver.rows import read_rows, write_rows
 from ner_mtl.silver.vocabulary import VocabularyOptions, read_vocabulary
 from ner_mtl.text.tokens import tokenize
 
@@ -60,7 +61,7 @@ def prepare(arguments: argparse.Namespace) -> None:
 def time_matcher(arguments: argparse.Namespace) -> None:
     """As in the match stage, from raw text, and on the given text alone."""
     real = json.loads((arguments.output / "real.json").read_text())
-    texts = [row["text"] for row in read_rows(arguments.output / "raw.jsonl")][:real]
+    texts = [row["text"] for row in read_rows(arguments.output / "raw.jsonl", dict)][:real]
     began = process_time()
     matcher = Matcher(read_vocabulary(arguments.output / "glossary.txt"))
     print(f"matcher: {len(matcher.entries):,} entries read in {process_time() - began:.1f} s")
@@ -80,12 +81,15 @@ def time_stages(arguments: argparse.Namespace) -> None:
         general=GeneralOptions(arguments.general, arguments.general_task),
         self_training=SelfTrainingOptions(training={"threads": 1}),
     )
-    pipeline, times = Pipeline(options), [0.0]
-    for stage in STAGES:
-        pipeline.run([stage], force=True)
-        times.append(process_time())
-    print(", ".join(f"{stage} {end - start:.1f}" for stage, (start, end) in zip(STAGES, pairwise(times), strict=True)))
-    words = json.loads((pipeline.folder / "words.json").read_text(encoding="utf-8"))
+    pipeline, starts = Pipeline(options), {"inputs": 0.0}
+    log = logging.getLogger("ner_mtl.silver.pipeline")
+    log.setLevel(logging.INFO)
+    # The pipeline logs "STAGE: running" as each begins.
+    log.addFilter(lambda record: starts.update({record.getMessage().partition(":")[0]: process_time()}) is None)
+    pipeline.run(force=True)
+    times = [*starts.values(), process_time()]
+    print(", ".join(f"{stage} {end - start:.1f}" for stage, (start, end) in zip(starts, pairwise(times), strict=True)))
+    (words,) = read_rows(pipeline.folder / "words.json", dict[str, int])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{sum(words.values()):,} tokens kept, {len(words):,} different: {times[-1]:.0f} s, {peak:.2f} GB")
 
@@ -98,7 +102,7 @@ def main() -> None:
     parser.add_argument("--general", default="default", help="the general model's folder")
     parser.add_argument("--general-task")
     parser.add_argument("--entries", type=int, default=100_000)
-    parser.add_argument("--tokens", type=int, default=6_650_000, help="before repeats and held-out text are dropped")
+    parser.add_argument("--tokens", type=int, default=6_900_000, help="before repeats and held-out text are dropped")
     parser.add_argument("--step", choices=steps, help="only this step, in this process")
     arguments = parser.parse_args()
     if arguments.step:

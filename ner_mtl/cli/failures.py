@@ -14,7 +14,7 @@ from ner_mtl.errors import NerMtlError
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
-    "train": "gensim jsonargparse lightning matplotlib mwparserfromhell navec onnx optuna requests "
+    "train": "gensim jsonargparse lightning matplotlib msgspec mwparserfromhell navec onnx optuna requests "
     "scipy sentencepiece sklearn torch torchcrf torchmetrics transformers yaml",
     "serve": "fastapi pydantic starlette uvicorn",
     "spacy": "spacy",

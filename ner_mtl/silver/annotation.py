@@ -1,19 +1,13 @@
-"""Texts with silver labels, and the JSON Lines files that pass between stages."""
+"""Texts with silver labels."""
 
-import json
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, TextIO
-
-from tqdm import tqdm
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from ner_mtl.corpora.corpus import Split
-from ner_mtl.corpora.json_values import json_objects
-from ner_mtl.corpora.streams import open_streams
 from ner_mtl.document import Offsets
-from ner_mtl.files import atomic_path
 
 SOURCES = {
     "vocabulary": "a match of an entry",
@@ -36,7 +30,7 @@ class Mention(NamedTuple):
     score: float = 1.0
 
 
-@dataclass
+@dataclass(slots=True)
 class Annotated:
     id: str
     text: str
@@ -50,6 +44,16 @@ class Annotated:
         mentions, unknown = list(self.mentions)[::-1], list(self.unknown)[::-1]
         for start, end in self.sentences:
             yield (start, end), _take(mentions, end), _take(unknown, end)
+
+    def labelled(self) -> list[bool]:
+        """For each sentence, whether it has a mention."""
+        starts = [mention.start for mention in self.mentions]
+        return [
+            before < after for before, after in pairwise([0, *(bisect_left(starts, end) for _, end in self.sentences)])
+        ]
+
+    def with_entities(self) -> "Annotated":
+        return self.only(self.labelled())
 
     def only(self, kept: Sequence[bool]) -> "Annotated":
         """The document with some of its sentences."""
@@ -82,7 +86,7 @@ def _take(backwards: list[Any], end: int) -> list[Any]:
     return taken
 
 
-def joined(stretches: Iterable[Offsets]) -> list[Offsets]:
+def united(stretches: Iterable[Offsets]) -> list[Offsets]:
     """In order, with those that touch or overlap made one."""
     result: list[Offsets] = []
     for start, end in sorted(stretches):
@@ -91,31 +95,3 @@ def joined(stretches: Iterable[Offsets]) -> list[Offsets]:
         else:
             result.append((start, end))
     return result
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[TextIO]:
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        yield file
-
-
-def as_line(row: dict[str, Any]) -> str:
-    return json.dumps(row, ensure_ascii=False) + "\n"
-
-
-def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
-    with writing(path) as file:
-        file.writelines(map(as_line, rows))
-
-
-def read_rows(path: Path, doing: str | None = None) -> Iterator[dict[str, Any]]:
-    """With `doing`, a terminal shows progress."""
-    rows = (row for stream in open_streams(path, (), lambda _: None) for _, row in json_objects(stream))
-    yield from tqdm(rows, doing, leave=False, unit="doc", delay=1, disable=None if doing else True)
-
-
-def read_annotated(path: Path, doing: str | None = None) -> Iterator[Annotated]:
-    """What `write_rows` wrote of each document's `vars`."""
-    for row in read_rows(path, doing):
-        row["mentions"] = list(map(Mention._make, row.get("mentions", ())))
-        yield Annotated(**row)

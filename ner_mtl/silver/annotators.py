@@ -1,6 +1,5 @@
 """The general and match stages. Each writes a line of spans for each line of the texts."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
@@ -9,8 +8,9 @@ from typing import Any
 
 from ner_mtl.files import write_whole
 from ner_mtl.runtime.tagger import Tagger
-from ner_mtl.silver.annotation import read_rows, write_rows
+from ner_mtl.silver.annotation import Annotated
 from ner_mtl.silver.matcher import Matcher
+from ner_mtl.silver.rows import read_rows, write_rows
 from ner_mtl.study.tables import as_csv
 from ner_mtl.text.tokens import tokenize
 
@@ -23,7 +23,7 @@ _EXAMPLES = 5
 
 
 def tag_texts(tagger: Tagger | None, texts: Path, output: Path) -> None:
-    raw = (row["text"] for row in read_rows(texts, "tagging"))
+    raw = (document.text for document in read_rows(texts, Annotated, "tagging"))
     found = (doc.entities for doc in tagger.pipe(raw)) if tagger else ([] for _ in raw)
     write_rows(output, ({"spans": [(one.start, one.end, one.label, one.score) for one in each]} for each in found))
 
@@ -47,8 +47,8 @@ def match_texts(matcher: Matcher, texts: Path, output: Path, word_counts: Path, 
     doubtful: Counter[int] = Counter()
 
     def rows() -> Iterator[dict[str, Any]]:
-        for row in read_rows(texts, "matching"):
-            tokens, spans = tokenize(row["text"]), []
+        for document in read_rows(texts, Annotated, "matching"):
+            tokens, spans = tokenize(document.text), []
             words.update(tokens.words)
             for first, end, entries, label, is_doubtful in matcher.find(tokens):
                 spans.append((tokens.starts[first], tokens.ends[end - 1], label, is_doubtful))
@@ -57,7 +57,7 @@ def match_texts(matcher: Matcher, texts: Path, output: Path, word_counts: Path, 
             yield {"spans": spans}
 
     write_rows(output, rows())
-    write_whole(word_counts, json.dumps(words))
+    write_rows(word_counts, [dict(words)])
     table = _report(matcher, matches, doubtful, words.total())
     write_whole(report, "\ufeff" + as_csv(table))
     log.info("%d tokens; %d of %d entries matched. See %s", words.total(), len(matches), len(table), report)

@@ -1,5 +1,6 @@
 """The corpus stage: the files that `--tasks silver=PATH` reads."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,16 +10,13 @@ from pathlib import Path
 from ner_mtl.corpora.corpus import SPLITS, Corpus
 from ner_mtl.document import Offsets, flatten
 from ner_mtl.errors import NerMtlError
-from ner_mtl.silver.annotation import Annotated, Mention, as_line, writing
+from ner_mtl.files import atomic_path
+from ner_mtl.silver.annotation import Annotated, Mention
 from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.unification import Found, unify
+from ner_mtl.silver.unification import unify
 from ner_mtl.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
-
-
-def with_entities(document: Annotated) -> Annotated:
-    return document.only([bool(mentions) for _, mentions, _ in document.by_sentence()])
 
 
 def joined_documents(corpus: Corpus, matcher: Matcher | None) -> Iterator[Annotated]:
@@ -30,7 +28,7 @@ def joined_documents(corpus: Corpus, matcher: Matcher | None) -> Iterator[Annota
             if matcher:
                 tokens = tokenize(document.text)
                 places = ((tokens.starts[one.first], tokens.ends[one.end - 1]) for one in matcher.find(tokens))
-                _, doubts = unify(mentions, (Found(start, end, None, True) for start, end in places))
+                _, doubts = unify(mentions, ((start, end, None, True) for start, end in places))
             unknown = sorted([*document.unknown, *doubts])
             yield Annotated(f"{corpus.name}/{document.id}", document.text, (), mentions, unknown, split)
 
@@ -39,10 +37,15 @@ def write_splits(documents: Iterable[Annotated], folder: Path) -> Counter[str]:
     """The number of documents in each split."""
     sizes: Counter[str] = Counter()
     with ExitStack() as stack:
-        files = {split: stack.enter_context(writing(folder / f"{split}.jsonl")) for split in SPLITS}
+        # All three are written and closed before any is renamed, so a full disk leaves no mix of old and new.
+        drafts = {split: stack.enter_context(atomic_path(folder / f"{split}.jsonl")) for split in SPLITS}
+        files = {
+            split: stack.enter_context(draft.open("w", encoding="utf-8", errors="replace", newline=""))
+            for split, draft in drafts.items()
+        }
         for document in documents:
             if document.text:
-                files[document.split].write(as_line(document.as_record()))
+                files[document.split].write(json.dumps(document.as_record(), ensure_ascii=False) + "\n")
                 sizes[document.split] += 1
     return sizes
 

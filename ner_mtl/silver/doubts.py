@@ -31,8 +31,6 @@ class Doubter:
 
     def _grown(self, tokens: Tokens, first: int, end: int, matches: Sequence[Mention]) -> Mention:
         start, stop = tokens.starts[first], tokens.ends[end - 1]
-        if matches and matches[0][:2] == (start, stop):
-            return matches[0]
         # The first noun gives the label, and a match its own.
         head = next((place for place in range(first, end) if tokens.words[place] in self.grades.labels), None)
         holders = [one for one in matches if head is None or one.start <= tokens.starts[head] < one.end]
@@ -40,15 +38,22 @@ class Doubter:
         return Mention(start, stop, label, "extended" if matches else "guess")
 
     def _sure_phrases(self, letters: bytes, tokens: Tokens) -> Iterator[Offsets]:
+        words, not_genitive = tokens.words, self.grades.not_genitive
         for start, stop in pairwise([0, *tokens.sentence_ends]):
             for run in _phrases(letters, start, stop):
+                first, last = run.span()
                 # After a noun, only a genitive carries the phrase on.
-                joints = (joint.start() for joint in _after_nouns(letters, *run.span()))
-                cuts = [joint + 1 for joint in joints if tokens.words[joint + 1] in self.grades.not_genitive]
-                for first, end in pairwise([run.start(), *cuts, run.end()]):
-                    phrase = _LOOSE_ADJECTIVES.sub(b"", letters[first:end])
-                    if len(phrase) <= _LONGEST_GUESS and _is_sure(phrase):
+                cuts = [
+                    cut for joint in _after_nouns(letters, first, last) if words[cut := joint.end()] in not_genitive
+                ]
+                for end in (*cuts, last):
+                    phrase = letters[first:end]
+                    if phrase[-1] in b"aA":
+                        phrase = _LOOSE_ADJECTIVES.sub(b"", phrase)
+                    # A match alone has nothing to gain.
+                    if len(phrase) <= _LONGEST_GUESS and phrase.rstrip(b"m") != b"M" and _is_sure(phrase):
                         yield first, first + len(phrase)
+                    first = end
 
     def mark(
         self, tokens: Tokens, mentions: Sequence[Mention], doubts: Sequence[Offsets]

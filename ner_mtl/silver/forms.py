@@ -1,5 +1,6 @@
 """The ways in which a vocabulary's entries are written, as tokens."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ner_mtl.silver.lexicon import Lexicon, is_abbreviation
@@ -11,10 +12,13 @@ from ner_mtl.text.tokens import tokenize
 _QUOTES = ("«", "»")
 # A glossary with fewer one-word entries does not show how it uses capitals.
 _ENOUGH_WORDS = 5
+_is_plain = re.compile("[А-я ]*").fullmatch
 
 
 def form_words(text: str) -> tuple[str, ...]:
     """The folded tokens of a name, without quotes around the whole."""
+    if _is_plain(text):  # only a shortcut
+        return tuple(text.split())
     words = tuple(map(fold, tokenize(text).words))
     return words[1:-1] if words[:1] + words[-1:] == _QUOTES and words.count("«") == 1 else words
 

@@ -53,8 +53,11 @@ def grade_words(
     in_text: Counter[Term] = Counter()
     for token, term in terms.items():
         in_text[term] += words[token]
-    phrases = [(list(filter(None, (term_of(token, lexicon) for token in tokens))), label) for tokens, label in entries]
-    phrases = [(phrase, label) for phrase, label in phrases if phrase]
+    phrases = [
+        (phrase, label)
+        for tokens, label in entries
+        if (phrase := [term for token in tokens if (term := terms.get(token) or term_of(token, lexicon))])
+    ]
     in_entries = Counter(term for phrase, _ in phrases for term in dict.fromkeys(phrase))
     grades = Grades({token: _plain_letter(token) for token in words})
     rows = lexicon.vectors.rows([term.lemma for term in in_text]).tolist()

@@ -1,6 +1,5 @@
 """The unify stage: both annotations, usual labels, guesses and unknown stretches, and each document's split."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,13 +9,14 @@ from pathlib import Path
 
 from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.document import Offsets
-from ner_mtl.silver.annotation import Annotated, Mention, read_annotated, read_rows, write_rows
+from ner_mtl.silver.annotation import Annotated, Mention
 from ner_mtl.silver.doubts import Doubter
 from ner_mtl.silver.forms import form_words
 from ner_mtl.silver.grades import grade_words
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.matcher import Matcher
 from ner_mtl.silver.options import UnifyOptions
+from ner_mtl.silver.rows import read_rows, write_rows
 from ner_mtl.silver.unification import Found, UsualLabels, unify
 from ner_mtl.silver.vocabulary import Entry
 from ner_mtl.text.tokens import tokenize
@@ -26,6 +26,9 @@ log = logging.getLogger(__name__)
 # Labelled documents take turns, so that three are enough for every split to have one.
 _TURNS = SPLITS + SPLITS[:1] * 17
 _EXAMPLES = 10
+# A line of the general stage's file, and one of the match stage's.
+_Tagged = dict[str, list[tuple[int, int, str, float]]]
+_Matched = dict[str, list[Found]]
 
 
 @dataclass
@@ -40,7 +43,7 @@ class Labelling:
 
     @cached_property
     def _general_labels(self) -> set[str]:
-        return {span[2] for row in read_rows(self.general) for span in row["spans"]}
+        return {span[2] for row in read_rows(self.general, _Tagged) for span in row["spans"]}
 
     @cached_property
     def _spellings(self) -> dict[str | None, str]:
@@ -51,17 +54,15 @@ class Labelling:
         return spellings | {None: spellings[self.options.label]}
 
     def _unified(self, doing: str) -> Iterator[tuple[Annotated, list[Offsets]]]:
-        rows = zip(read_annotated(self.texts, doing), read_rows(self.general), read_rows(self.matches), strict=True)
-        for document, general, matches in rows:
+        files = read_rows(self.general, _Tagged), read_rows(self.matches, _Matched)
+        for document, general, matches in zip(read_rows(self.texts, Annotated, doing), *files, strict=True):
             tagged = [Mention(start, end, label, "general", score) for start, end, label, score in general["spans"]]
-            found = (
-                Found(start, end, own and self._spellings[own], doubt) for start, end, own, doubt in matches["spans"]
-            )
+            found = [(start, end, own and self._spellings[own], doubt) for start, end, own, doubt in matches["spans"]]
             document.mentions, doubts = unify(tagged, found, self._spellings[None])
             yield document, doubts
 
     def _doubter(self, matched_words: int, general_labels: set[str]) -> Doubter:
-        words = json.loads(self.word_counts.read_text(encoding="utf-8"))
+        (words,) = read_rows(self.word_counts, dict[str, int])
         labelled = ((entry.name, self._spellings[entry.label]) for entry in self.entries)
         entries = [(form_words(name), label) for name, label in labelled if label not in general_labels]
         grades = grade_words(entries, words, self.options.reach * matched_words, self.lexicon)
@@ -70,13 +71,13 @@ class Labelling:
         return Doubter(grades, general_labels, self.options.guess)
 
     def _documents(self) -> Iterator[Annotated]:
-        usual = UsualLabels(self.lexicon, self._spellings[None])
+        counts: Counter[tuple[str, str]] = Counter()
         matched: Counter[str] = Counter()
         for document, _ in self._unified("counting"):
-            usual.count(document.text, document.mentions)
-            matched.update(
-                document.text[one.start : one.end] for one in document.mentions if one.source == "vocabulary"
-            )
+            text, mentions = document.text, document.mentions
+            counts.update([(text[start:end], label) for start, end, label, _, _ in mentions])
+            matched.update([text[start:end] for start, end, _, source, _ in mentions if source == "vocabulary"])
+        usual = UsualLabels(counts, self.lexicon, self._spellings[None])
         doubter = None
         if self.options.unknown:
             matched_words = sum(len(text.split()) * count for text, count in matched.items())
@@ -103,4 +104,4 @@ class Labelling:
             )
 
     def write(self, path: Path) -> None:
-        write_rows(path, map(vars, self._documents()))
+        write_rows(path, self._documents())

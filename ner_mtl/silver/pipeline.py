@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,18 +14,20 @@ from typing import Any, NamedTuple
 
 from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.errors import InputError
-from ner_mtl.silver.annotation import Annotated, read_annotated, write_rows
+from ner_mtl.files import atomic_path
+from ner_mtl.silver.annotation import Annotated
 from ner_mtl.silver.annotators import match_texts, tag_texts
-from ner_mtl.silver.corpus import joined_documents, with_entities, write_corpus
+from ner_mtl.silver.corpus import joined_documents, write_corpus
 from ner_mtl.silver.inputs import Inputs
 from ner_mtl.silver.ledger import Ledger, contents, fingerprint, sizes
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.matcher import Matcher
 from ner_mtl.silver.options import STAGES, SilverOptions
 from ner_mtl.silver.review import write_review
+from ner_mtl.silver.rows import read_rows
 from ner_mtl.silver.self_training import self_train
 from ner_mtl.silver.texts import write_texts
-from ner_mtl.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE, read_vocabulary
+from ner_mtl.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE, Entry, read_vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -103,6 +106,7 @@ class Pipeline:
     @seldom_collecting()
     def run(self, stages: Sequence[str] = STAGES, force: bool = False) -> list[str]:
         """Bring these stages up to date, after those that they need. Returns the stages that had to run."""
+        self._forget()
         ledger, ran = Ledger(self.folder / LEDGER), []
         # All inputs are opened first, so that a mistake does not show only after a long crawl.
         recipes = {stage: fingerprint(_STAGES[stage].recipe(self)) for stage in _with_needed(stages)}
@@ -127,6 +131,14 @@ class Pipeline:
     def _lexicon(self) -> Lexicon:
         return Lexicon()
 
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return read_vocabulary(self.folder / VOCABULARY_FILE)
+
+    def _forget(self) -> None:
+        for name in "_lexicon", "_entries":
+            vars(self).pop(name, None)
+
     # Each stage is given the paths that it reads, and then those that it writes.
 
     def _vocabulary(self, *_: Path) -> None:
@@ -140,29 +152,31 @@ class Pipeline:
     def _general(self, texts: Path, general: Path) -> None:
         tag_texts(self.inputs.tagger, texts, general)
 
-    def _match(self, texts: Path, vocabulary: Path, *outputs: Path) -> None:
-        match_texts(Matcher(read_vocabulary(vocabulary), self._lexicon), texts, *outputs)
+    def _match(self, texts: Path, _: Path, *outputs: Path) -> None:
+        match_texts(Matcher(self._entries, self._lexicon), texts, *outputs)
 
-    def _unify(self, texts: Path, general: Path, matches: Path, words: Path, vocabulary: Path, unified: Path) -> None:
+    def _unify(self, texts: Path, general: Path, matches: Path, words: Path, _: Path, unified: Path) -> None:
         from ner_mtl.silver.labelling import Labelling
 
-        entries = read_vocabulary(vocabulary)
-        Labelling(texts, general, matches, words, entries, self.options.unify, self._lexicon).write(unified)
-        del self._lexicon
+        Labelling(texts, general, matches, words, self._entries, self.options.unify, self._lexicon).write(unified)
+        self._forget()
         gc.collect()  # training needs the memory
 
     def _self_training(self, unified: Path, labelled: Path) -> None:
         if not self_train(unified, labelled, self.options.self_training, self.options.seed):
-            write_rows(labelled, map(vars, read_annotated(unified)))
+            with atomic_path(labelled) as draft:
+                shutil.copyfile(unified, draft)
 
-    def _corpus(self, labelled: Path, vocabulary: Path, *_: Path) -> None:
-        documents: Iterator[Annotated] = read_annotated(labelled, "writing")
+    def _corpus(self, labelled: Path, *_: Path) -> None:
+        documents: Iterator[Annotated] = read_rows(labelled, Annotated, "writing")
         if not self.options.corpus.keep_empty:
-            documents = map(with_entities, documents)
+            documents = map(Annotated.with_entities, documents)
         marks = self.inputs.joined and self.options.unify.unknown
-        matcher = Matcher(read_vocabulary(vocabulary), self._lexicon) if marks else None
+        matcher = Matcher(self._entries, self._lexicon) if marks else None
         others = (joined_documents(corpus, matcher) for corpus in self.inputs.joined)
         write_corpus(chain(documents, *others), self.folder / CORPUS)
 
     def _review(self, labelled: Path, review: Path) -> None:
-        write_review(read_annotated(labelled, "sampling"), review, self.options.review_sentences, self.options.seed)
+        write_review(
+            read_rows(labelled, Annotated, "sampling"), review, self.options.review_sentences, self.options.seed
+        )

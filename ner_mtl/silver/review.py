@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ner_mtl.document import Offsets
 from ner_mtl.files import write_whole
-from ner_mtl.silver.annotation import SOURCES, Annotated, Mention, joined
+from ner_mtl.silver.annotation import SOURCES, Annotated, Mention, united
 
 _OPENING = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -40,7 +40,7 @@ def _marked(sentence: _Sentence, shown: str, labels: Sequence[str]) -> str:
     document, (start, end), mentions, unknown = sentence
     # At one place, a mention closes before a stretch does, and opens after one.
     tags = [
-        (edge, order, tag) for one in joined(unknown) for edge, order, tag in ((one[0], 2, "<u>"), (one[1], 1, "</u>"))
+        (edge, order, tag) for one in united(unknown) for edge, order, tag in ((one[0], 2, "<u>"), (one[1], 1, "</u>"))
     ]
     for left, right, label, source, _ in mentions:
         look = f'style="--hue:{140 + 137 * labels.index(label)}"' + ' class="shown"' * (source == shown)

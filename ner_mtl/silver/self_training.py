@@ -5,7 +5,7 @@ import random
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import tee
+from itertools import compress, tee
 from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +14,10 @@ import ner_mtl
 from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.document import Offsets
 from ner_mtl.runtime.results import Entity
-from ner_mtl.silver.annotation import Annotated, Mention, joined, read_annotated, write_rows
-from ner_mtl.silver.corpus import with_entities, write_splits
+from ner_mtl.silver.annotation import Annotated, Mention, united
+from ner_mtl.silver.corpus import write_splits
 from ner_mtl.silver.options import SelfTrainingOptions
+from ner_mtl.silver.rows import read_rows, write_rows
 from ner_mtl.study.plans import as_flags
 
 log = logging.getLogger(__name__)
@@ -59,19 +60,19 @@ def fill_in(document: Annotated, candidates: Iterable[Entity]) -> Annotated:
     openers = {start for start, _ in document.sentences}
     names = (word.span() for stretch in document.unknown for word in _capitalised_words(document.text, *stretch))
     unsure += [name for name in names if name[0] not in openers and not _holder(mentions, name[0])]
-    return Annotated(document.id, document.text, document.sentences, mentions, joined(unsure), document.split)
+    return Annotated(document.id, document.text, document.sentences, mentions, united(unsure), document.split)
 
 
 def _sample(source: Path, characters: int, seed: int) -> list[Annotated]:
     """Sentences with entities from all over the text: about so many characters to train on, and a few held out."""
     sizes = dict.fromkeys(SPLITS, 1)
-    for document in read_annotated(source):
-        sizes[document.split] += sum(end - start for (start, end), mentions, _ in document.by_sentence() if mentions)
+    for document in read_rows(source, Annotated, "measuring"):
+        sizes[document.split] += sum(end - start for start, end in compress(document.sentences, document.labelled()))
     rng, sample = random.Random(seed), []
-    for document in read_annotated(source):
+    for document in read_rows(source, Annotated, "sampling"):
         share = (characters if document.split == "train" else _HELD_OUT_CHARACTERS) / sizes[document.split]
         if any(kept := [rng.random() < share for _ in document.sentences]):
-            sample.append(with_entities(document.only(kept)))
+            sample.append(document.only(kept).with_entities())
     return [document for document in sample if document.mentions]
 
 
@@ -99,7 +100,7 @@ def _train(sample: Sequence[Annotated], folder: Path, options: SelfTrainingOptio
 
 def self_train(source: Path, output: Path, options: SelfTrainingOptions, seed: int) -> bool:
     """False, with nothing written, if it is off or there is nothing to gain."""
-    if not options.enabled or not any(document.unknown for document in read_annotated(source)):
+    if not options.enabled or not any(document.unknown for document in read_rows(source, Annotated)):
         return False
     sample = _sample(source, options.tokens * _TOKEN_CHARACTERS // _FEWEST_EPOCHS, seed)
     mentions = sum(len(document.mentions) for document in sample if document.split == "train")
@@ -108,7 +109,7 @@ def self_train(source: Path, output: Path, options: SelfTrainingOptions, seed: i
         return False
     with TemporaryDirectory() as scratch:
         tagger = ner_mtl.load(_train(sample, Path(scratch), options, seed))
-    documents, copies = tee(read_annotated(source, "filling in"))
+    documents, copies = tee(read_rows(source, Annotated, "filling in"))
     tagged = tagger.pipe((document.text if document.unknown else "" for document in copies), threshold=_POSSIBLE)
-    write_rows(output, (vars(fill_in(document, doc.entities)) for document, doc in zip(documents, tagged, strict=True)))
+    write_rows(output, (fill_in(document, doc.entities) for document, doc in zip(documents, tagged, strict=True)))
     return True

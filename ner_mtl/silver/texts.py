@@ -11,7 +11,8 @@ from ner_mtl.corpora.records import Record
 from ner_mtl.corpora.repeats import RepeatIndex, text_key
 from ner_mtl.document import Offsets
 from ner_mtl.errors import NerMtlError
-from ner_mtl.silver.annotation import Annotated, write_rows
+from ner_mtl.silver.annotation import Annotated
+from ner_mtl.silver.rows import write_rows
 from ner_mtl.text.tokens import Tokens, tokenize
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,11 @@ def _sentences(tokens: Tokens) -> list[Offsets]:
 
 def _digest(sentence: str) -> bytes:
     return blake2b(text_key(sentence).encode(errors="replace"), digest_size=12).digest()
+
+
+def _valid(text: str) -> str:
+    """With ? for each lone surrogate, which JSON and file names can hold and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def _cleaned(records: Iterable[Record], held_out: Sequence[str], counts: Counter[str]) -> Iterator[Annotated]:
@@ -56,7 +62,9 @@ def _cleaned(records: Iterable[Record], held_out: Sequence[str], counts: Counter
 def write_texts(records: Iterable[Record], held_out: Sequence[str], path: Path) -> None:
     counts: Counter[str] = Counter()
     documents = _cleaned(records, held_out, counts)
-    write_rows(path, ({"id": one.id, "text": one.text, "sentences": one.sentences} for one in documents))
+    write_rows(
+        path, ({"id": _valid(one.id), "text": _valid(one.text), "sentences": one.sentences} for one in documents)
+    )
     log.info(
         "%d documents, %d sentences; left out %d repeated sentences, and %d from dev or test text",
         *(counts[key] for key in ("documents", "kept", "repeated", "held out")),

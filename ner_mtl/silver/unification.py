@@ -1,9 +1,7 @@
 """One annotation from the general model's and the vocabulary's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 from ner_mtl.document import Offsets
 from ner_mtl.silver.annotation import Mention
@@ -15,14 +13,8 @@ _USUAL_SHARE = 2 / 3
 # The general model's label stands against the usual one if it is this sure: Владимир is a man and a town.
 _CERTAIN = 0.95
 
-
-class Found(NamedTuple):
-    """A match, in characters."""
-
-    start: int
-    end: int
-    label: str | None = None
-    is_doubtful: bool = False
+# A match: its start and end in characters, its entry's label, and whether it is doubtful.
+Found = tuple[int, int, str | None, bool]
 
 
 def unify(
@@ -46,10 +38,11 @@ def unify(
         left, right = (general[done].start, general[after - 1].end) if after > done else (end, start)
         is_same = after == done + 1 and (left, right) == (start, end)
         if is_same:
-            own = label and not is_doubtful and label != general[done].label
-            mentions.append(
-                Mention(start, end, str(label), "vocabulary") if own else general[done]._replace(source="both")
-            )
+            _, _, tagged, _, score = general[done]
+            if label and label != tagged and not is_doubtful:
+                mentions.append(Mention(start, end, label, "vocabulary"))
+            else:
+                mentions.append(Mention(start, end, tagged, "both", score))
             done = after
         elif start <= left and right <= end and not is_doubtful:
             mentions.append(Mention(start, end, label or default_label, "vocabulary"))
@@ -60,24 +53,32 @@ def unify(
 
 
 class UsualLabels:
-    """The labels that each name gets, over all its forms."""
+    """The label that most mentions of a name have, over all its forms."""
 
-    def __init__(self, lexicon: Lexicon, default_label: str) -> None:
+    def __init__(self, counts: Mapping[tuple[str, str], int], lexicon: Lexicon, default_label: str) -> None:
+        """`counts` are of mentions, by their text and label."""
         self._default_label = default_label
-        self._counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-        self._labels_of = cache(lambda text: self._counts[tuple(lexicon[word].lemma for word in form_words(text))])
-
-    def count(self, text: str, mentions: Iterable[Mention]) -> None:
-        for mention in mentions:
-            self._labels_of(text[mention.start : mention.end])[mention.label] += 1
+        by_name = defaultdict(list)
+        for text, label in counts:
+            by_name[tuple(lexicon[word].lemma for word in form_words(text))].append((text, label))
+        # Only for the texts that sometimes have another label.
+        self._usual: dict[str, str] = {}
+        for pairs in by_name.values():
+            if len({label for _, label in pairs}) > 1:
+                votes: Counter[str] = Counter()
+                for text, label in pairs:
+                    votes[label] += counts[text, label]
+                [(usual, most)] = votes.most_common(1)
+                if most >= _USUAL_SHARE * votes.total():
+                    self._usual |= {text: usual for text, label in pairs if label != usual}
 
     def applied(self, text: str, mention: Mention) -> Mention:
         """An entry's own label never changes, nor a general label that is certain, except to that of a plain match."""
-        counts = self._labels_of(text[mention.start : mention.end])
-        if len(counts) < 2 or (mention.source == "vocabulary" and mention.label != self._default_label):
+        start, end, own, source, score = mention
+        if (usual := self._usual.get(text[start:end], own)) == own:
             return mention
-        label, count = counts.most_common(1)[0]
-        is_certain = mention.source != "vocabulary" and mention.score >= _CERTAIN and label != self._default_label
-        if label == mention.label or is_certain or count < _USUAL_SHARE * counts.total():
-            return mention
-        return Mention(mention.start, mention.end, label, "frequency")
+        if source == "vocabulary":
+            stays = own != self._default_label
+        else:
+            stays = score >= _CERTAIN and usual != self._default_label
+        return mention if stays else Mention(start, end, usual, "frequency")

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -9,17 +10,21 @@ from ner_mtl.document import Document, Span
 from ner_mtl.silver.annotation import Mention
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.unification import Found, UsualLabels, unify
+from ner_mtl.silver.unification import UsualLabels, unify
 from ner_mtl.silver.vocabulary import Entry
 from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()
 
 
+def found_at(start, end, label=None, is_doubtful=False):
+    return start, end, label, is_doubtful
+
+
 def unified_tags(text, names, general):
     tokens = tokenize(text)
     matches = Matcher([Entry(name) for name in names], LEXICON).find(tokens)
-    found = [Found(tokens.starts[match.first], tokens.ends[match.end - 1]) for match in matches]
+    found = [found_at(tokens.starts[match.first], tokens.ends[match.end - 1]) for match in matches]
     tagged = [Mention(text.index(name), text.index(name) + len(name), label, "general") for name, label in general]
     document = Document("", text, [Span(*mention[:3]) for mention in unify(tagged, found)[0]])
     return " ".join(row[1] for rows in sentence_rows(document, "entities") for row in rows)
@@ -49,15 +54,15 @@ GENERAL = Mention(10, 20, "PER", "general")
 @pytest.mark.parametrize(
     ("match", "mentions", "doubts"),
     [
-        (Found(10, 20), [GENERAL._replace(source="both")], []),
-        (Found(10, 20, "PER"), [GENERAL._replace(source="both")], []),
-        (Found(10, 20, "SHIP"), [Mention(10, 20, "SHIP", "vocabulary")], []),
-        (Found(10, 15, "SHIP"), [GENERAL], []),
-        (Found(10, 25), [Mention(10, 25, "MISC", "vocabulary")], []),
-        (Found(15, 25), [GENERAL], [(15, 25)]),
-        (Found(5, 15), [GENERAL], [(5, 15)]),
-        (Found(0, 5, None, True), [GENERAL], [(0, 5)]),
-        (Found(20, 25), [GENERAL, Mention(20, 25, "MISC", "vocabulary")], []),
+        (found_at(10, 20), [GENERAL._replace(source="both")], []),
+        (found_at(10, 20, "PER"), [GENERAL._replace(source="both")], []),
+        (found_at(10, 20, "SHIP"), [Mention(10, 20, "SHIP", "vocabulary")], []),
+        (found_at(10, 15, "SHIP"), [GENERAL], []),
+        (found_at(10, 25), [Mention(10, 25, "MISC", "vocabulary")], []),
+        (found_at(15, 25), [GENERAL], [(15, 25)]),
+        (found_at(5, 15), [GENERAL], [(5, 15)]),
+        (found_at(0, 5, None, True), [GENERAL], [(0, 5)]),
+        (found_at(20, 25), [GENERAL, Mention(20, 25, "MISC", "vocabulary")], []),
     ],
 )
 def test_overlaps(match, mentions, doubts):
@@ -70,14 +75,15 @@ _flat = st.sets(st.integers(0, 14)).map(lambda edges: list(zip(sorted(edges)[::2
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(_flat, _flat)
 def test_the_result_is_flat_and_nothing_is_lost(general, matches):
-    mentions, doubts = unify([Mention(*span, "PER", "general") for span in general], [Found(*span) for span in matches])
+    mentions, doubts = unify(
+        [Mention(*span, "PER", "general") for span in general], [found_at(*span) for span in matches]
+    )
     assert all(left.end <= right.start for left, right in pairwise(mentions))
     for start, end in general + matches:
         assert (start, end) in doubts or any(one.start <= start and end <= one.end for one in mentions)
 
 
 def test_a_name_gets_its_usual_label_in_every_form():
-    usual = UsualLabels(LEXICON, "MISC")
     cases = [
         ("Тверью", "MISC", "vocabulary", 1.0, "LOC"),
         ("Твери", "PER", "both", 0.7, "LOC"),
@@ -90,6 +96,5 @@ def test_a_name_gets_its_usual_label_in_every_form():
         ("Владимире", "LOC", "general", 0.7, "LOC"),
     ]
     mentions = [(text, Mention(0, len(text), *rest)) for text, *rest, _ in cases]
-    for text, mention in mentions:
-        usual.count(text, [mention])
+    usual = UsualLabels(Counter(case[:2] for case in cases), LEXICON, "MISC")
     assert [usual.applied(*pair).label for pair in mentions] == [case[-1] for case in cases]
