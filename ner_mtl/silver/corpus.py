@@ -56,4 +56,4 @@ def write_corpus(documents: Iterable[Annotated], folder: Path) -> None:
         raise NerMtlError("no entity was found in any text, so there is no corpus; see entries.csv")
     log.info("%d train, %d dev and %d test documents", *(sizes[split] for split in SPLITS))
     if len(sizes) < len(SPLITS):
-        log.warning("training needs three or more documents with entities. Is `texts.format` right?")
+        log.warning("training needs three or more sentences with entities")

@@ -29,13 +29,13 @@ class Doubter:
     fixed_labels: Collection[str]  # the general model's, whose mentions never grow
     guesses: bool
 
-    def _grown(self, tokens: Tokens, first: int, end: int, matches: Sequence[Mention]) -> Mention:
+    def _grown(self, tokens: Tokens, first: int, end: int, match: Mention | None) -> Mention:
         start, stop = tokens.starts[first], tokens.ends[end - 1]
         # The first noun gives the label, and a match its own.
         head = next((place for place in range(first, end) if tokens.words[place] in self.grades.labels), None)
-        holders = [one for one in matches if head is None or one.start <= tokens.starts[head] < one.end]
-        label = holders[0].label if holders else self.grades.labels[tokens.words[head or 0]]
-        return Mention(start, stop, label, "extended" if matches else "guess")
+        if match and (head is None or match.start <= tokens.starts[head] < match.end):
+            return Mention(start, stop, match.label, "extended")
+        return Mention(start, stop, self.grades.labels[tokens.words[head or 0]], "extended" if match else "guess")
 
     def _sure_phrases(self, letters: bytes, tokens: Tokens) -> Iterator[Offsets]:
         words, not_genitive = tokens.words, self.grades.not_genitive
@@ -81,14 +81,20 @@ class Doubter:
         for first, end in in_doubt:
             letters[first:end] = re.sub(rb"[-w.]", b"?", letters[first:end])
 
+        crowded = []
         for first, end in self._sure_phrases(bytes(letters), tokens) if self.guesses and self.grades.labels else ():
-            inside = [growing.pop(place)[1] for place in range(first, end) if place in growing]
-            if not inside and end == first + 1 and tokens.words[first] in self.grades.frequent:
+            if letters.count(b"M", first, end) > 1:  # "рак почки" may be one entity, but each match keeps its span
+                crowded.append((first, end))
+                continue
+            match = growing.pop(place)[1] if (place := letters.find(b"M", first, end)) >= 0 else None
+            if not match and end == first + 1 and tokens.words[first] in self.grades.frequent:
                 letters[first:end] = b"w"  # were so frequent a word a term by itself, the vocabulary would have it
-            elif inside or letters[end : end + 1] != b"#":  # "глава" before "МИД" is only part of a phrase
-                growing[first] = end, self._grown(tokens, first, end, inside)
+            elif match or letters[end : end + 1] != b"#":  # "глава" before "МИД" is only part of a phrase
+                growing[first] = end, self._grown(tokens, first, end, match)
         for first, (end, _) in growing.items():
             letters[first:end] = b"G" * (end - first)
+        for first, end in crowded:
+            letters[first:end] = b"?" * (end - first)
         unknown = [
             (tokens.starts[run.start()], tokens.ends[run.end() - 1])
             for start, stop in pairwise([0, *tokens.sentence_ends])

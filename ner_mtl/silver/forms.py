@@ -41,5 +41,7 @@ def entry_forms(entries: Sequence[Entry], lexicon: Lexicon) -> Iterator[tuple[in
         # A glossary may hold titles as Wikipedia writes them: "Канкрин, Егор Францевич", "Аврора (крейсер)".
         plain = names_of(entry.name, lexicon) if ", " in entry.name or entry.name.endswith(")") else ()
         for place, text in enumerate((entry.name, *entry.aliases, *plain)):
-            is_idle = entry.source == "glossary" and (are_shouted or (are_terms and text.istitle()))
+            is_idle = entry.source == "glossary" and (
+                are_shouted or (are_terms and (text.istitle() or text[1:].islower()))
+            )
             yield number, place > 0, form_words(text.lower() if is_idle else text)

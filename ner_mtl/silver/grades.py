@@ -7,6 +7,7 @@ from math import inf
 
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.likeness import Term, likely_labels, likeness, term_of
+from ner_mtl.silver.progress import progress
 
 # A noun and an adjective that are likely, in capitals if very likely; then any word that is possible.
 NOUNS, ADJECTIVES, POSSIBLE = "nN", "aA", "?"
@@ -49,7 +50,7 @@ def grade_words(
     entries: Sequence[tuple[Sequence[str], str]], words: Mapping[str, int], most_likely: float, lexicon: Lexicon
 ) -> Grades:
     """From the entries' tokens and labels, and the text's tokens with their counts."""
-    terms = {token: term for token in words if (term := term_of(token, lexicon))}
+    terms = {token: term for token in progress(words, "looking up words") if (term := term_of(token, lexicon))}
     in_text: Counter[Term] = Counter()
     for token, term in terms.items():
         in_text[term] += words[token]

@@ -1,8 +1,9 @@
 """What the user gives the pipeline, each opened once and only if a stage needs it."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +16,21 @@ from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.silver.ledger import contents
 from ner_mtl.silver.options import SilverOptions
+from ner_mtl.silver.progress import progress
 
 
 @dataclass
 class Inputs:
     options: SilverOptions
-    own_files: Sequence[Path]  # the pipeline's, which are passed over in a folder of texts
+    folder: Path
+    own_names: Collection[str]  # of the pipeline's files, which are passed over in a folder of texts
 
     @cached_property
     def text_files(self) -> list[Path]:
-        paths = [Path(path).expanduser() for path in self.options.texts.paths]
-        vocabulary, edited = self.options.vocabulary, self.own_files[0].parent.glob("vocabulary.edited-*")
+        paths = [Path(os.path.expanduser(path)) for path in self.options.texts.paths]
+        vocabulary, edited = self.options.vocabulary, self.folder.glob("vocabulary.edited-*")
         glossaries = map(Path, [*vocabulary.glossaries, *vocabulary.exclude])
-        own = {path.resolve() for path in (*self.own_files, *edited, *glossaries)}
+        own = {path.resolve() for path in (*map(self.folder.joinpath, self.own_names), *edited, *glossaries)}
         files = [
             file
             for file in (RecordReader(paths).files if paths else ())
@@ -38,10 +41,15 @@ class Inputs:
         return files
 
     def records(self, summaries: Path) -> Iterator[Record]:
+        """Each one's source is its path from the folder that holds all the texts."""
         if self.text_files:
+            top = os.path.commonpath([Path(os.path.abspath(file)).parent for file in self.text_files])
+            shortened = cache(lambda source: Path(os.path.relpath(source, top)).as_posix())
             reader = RecordReader(self.text_files, self.options.texts.format, self.options.texts.column)
-            yield from reader.read_with_progress("reading")
-        yield from RecordReader([summaries]).read()
+            for record in reader.read_with_progress("reading"):
+                yield record._replace(source=shortened(record.source))
+        for record in RecordReader([summaries]).read_with_progress("reading summaries"):
+            yield record._replace(source=summaries.name)
 
     @cached_property
     def joined(self) -> list[Corpus]:
@@ -53,7 +61,7 @@ class Inputs:
     @cached_property
     def held_out(self) -> list[str]:
         """Dev and test texts of the corpora named in the options, and of all named corpora that need no download."""
-        specs = [*tasks_at_hand(), self.options.texts.held_out]
+        specs = progress([*tasks_at_hand(), self.options.texts.held_out], "reading held-out text", unit_scale=False)
         corpora = [*self.joined, *(corpus for spec in specs if spec for corpus in load_tasks(spec))]
         return list(dict.fromkeys(held_out_texts(corpora)))
 
@@ -62,7 +70,7 @@ class Inputs:
         model = self.options.general.model
         if model is None or model.lower() == "none":
             return None
-        return ModelFolder(None if model == "default" else Path(model).expanduser())
+        return ModelFolder(None if model == "default" else Path(os.path.expanduser(model)))
 
     @cached_property
     def tagger(self) -> Tagger | None:

@@ -1,4 +1,4 @@
-"""The unify stage: both annotations, usual labels, guesses and unknown stretches, and each document's split."""
+"""The unify stage: both annotations, usual labels, guesses and unknown stretches."""
 
 import logging
 from collections import Counter
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.document import Offsets
 from ner_mtl.silver.annotation import Annotated, Mention
 from ner_mtl.silver.doubts import Doubter
@@ -16,15 +15,14 @@ from ner_mtl.silver.grades import grade_words
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.matcher import Matcher
 from ner_mtl.silver.options import UnifyOptions
-from ner_mtl.silver.rows import read_rows, write_rows
+from ner_mtl.silver.rows import read_rows
+from ner_mtl.silver.splitting import write_with_splits
 from ner_mtl.silver.unification import Found, UsualLabels, unify
 from ner_mtl.silver.vocabulary import Entry
 from ner_mtl.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
 
-# Labelled documents take turns, so that three are enough for every split to have one.
-_TURNS = SPLITS + SPLITS[:1] * 17
 _EXAMPLES = 10
 # A line of the general stage's file, and one of the match stage's.
 _Tagged = dict[str, list[tuple[int, int, str, float]]]
@@ -84,15 +82,11 @@ class Labelling:
             doubter = self._doubter(matched_words, self._general_labels - {self._spellings[None]})
             self._tell_of_everyday([text for text, _ in matched.most_common() if text in doubter.grades.everyday])
 
-        labelled = 0
         for document, doubts in self._unified("unifying"):
             if self.options.consistent:
                 document.mentions = [usual.applied(document.text, mention) for mention in document.mentions]
             if doubter:
                 document.mentions, document.unknown = doubter.mark(tokenize(document.text), document.mentions, doubts)
-            if document.mentions:
-                document.split = _TURNS[labelled % len(_TURNS)]
-                labelled += 1
             yield document
 
     def _tell_of_everyday(self, matches: Sequence[str]) -> None:
@@ -104,4 +98,4 @@ class Labelling:
             )
 
     def write(self, path: Path) -> None:
-        write_rows(path, self._documents())
+        write_with_splits(self._documents(), path)

@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from ner_mtl.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
+from ner_mtl.silver.progress import progress
 from ner_mtl.text.spelling import fold
 
 # Running words drawn from each side, which bounds time and memory.
@@ -60,7 +61,8 @@ def _sampled(counts: Mapping[Any, int]) -> dict[Any, int]:
 
 
 def _in_parts(predict: Any, terms: Sequence[Term], lexicon: Lexicon) -> dict[Term, Any]:
-    parts = (predict(_features(terms[first : first + _AT_ONCE], lexicon)) for first in range(0, len(terms), _AT_ONCE))
+    firsts = progress(range(0, len(terms), _AT_ONCE), "grading words", unit_scale=False)
+    parts = (predict(_features(terms[first : first + _AT_ONCE], lexicon)) for first in firsts)
     return dict(zip(terms, np.concatenate(list(parts)).tolist(), strict=True))
 
 

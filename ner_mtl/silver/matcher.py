@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ner_mtl.document import Span, flatten
 from ner_mtl.silver.forms import entry_forms
 from ner_mtl.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
+from ner_mtl.silver.progress import progress
 from ner_mtl.silver.vocabulary import Entry
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import Tokens
@@ -83,7 +84,7 @@ class Matcher:
         self._merged: dict[tuple[_Node, ...], _Node] = {}
         self._opener = cache(lambda token: self._step(self._root, self.lexicon[token].lemmas))
         self._verdict = cache(self._judge)
-        for number, is_alias, words in entry_forms(entries, self.lexicon):
+        for number, is_alias, words in progress(entry_forms(entries, self.lexicon), "preparing entries"):
             if self._is_telling(words):
                 self._add(_Form(number, is_alias, words, self._needs_capital(words)))
 
@@ -92,9 +93,13 @@ class Matcher:
         return any(len(word) > 1 and (self.lexicon[word].kind != "function" or is_abbreviation(word)) for word in words)
 
     def _needs_capital(self, words: Sequence[str]) -> bool:
-        """Орёл is not орёл, nor Мир мир. Опричнина has its capital only as a title."""
-        word = self.lexicon[words[0]]
-        return len(words) == 1 and words[0].istitle() and (word.is_name or word.lemma in self.lexicon.common_lemmas)
+        """Орёл is not орёл, Мир мир, nor Новое время новое время. Опричнина has its capital only as a title."""
+        if not words[0].istitle():
+            return False
+        if len(words) == 1 and self.lexicon[words[0]].is_name:
+            return True
+        common = self.lexicon.common_lemmas
+        return all(word.isalpha() and self.lexicon[word].lemma in common for word in words if word[:1].isalnum())
 
     def _add(self, form: _Form) -> None:
         node = self._root
@@ -122,8 +127,8 @@ class Matcher:
 
     def _doubt(self, form: _Form, tokens: Sequence[str], opens_sentence: bool) -> bool | None:
         """None if the guards refuse this form here, and otherwise whether the match is doubtful."""
-        if len(tokens) > 1:
-            return False
+        if len(tokens) > 1:  # never refused: "гражданская война" may well be the entry
+            return form.needs_capital and not any(token[0].isupper() for token in tokens[opens_sentence:])
         own, found = form.words[0], fold(tokens[0])
         entry, word = self.lexicon[own], self.lexicon[found]
         if is_abbreviation(own):
@@ -158,8 +163,8 @@ class Matcher:
         for first in compress(count(), openers):
             node, end = openers[first], first + 1
             while node:
-                if len(node.forms) == 1 and end > first + 1:  # the usual case, with nothing to judge
-                    entry = node.forms[0].entry
+                if len(node.forms) == 1 and end > first + 1 and not node.forms[0].needs_capital:
+                    entry = node.forms[0].entry  # the usual case, with nothing to judge
                     yield Match(first, end, (entry,), self.entries[entry].label, False)
                 elif node.forms and (verdict := self._verdict(node, first in bounds, *words[first:end])):
                     yield Match(first, end, *verdict)

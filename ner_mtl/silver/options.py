@@ -111,8 +111,10 @@ class SilverOptions:
 
     def check(self) -> None:
         self.vocabulary.check()
-        if not re.fullmatch(r"\S+", self.unify.label) or self.unify.label == "O":
+        if not (re.fullmatch(r"\S+", self.unify.label) and self.unify.label.isprintable()) or self.unify.label == "O":
             raise NerMtlError("`unify.label` must be one word, and not O")
+        if not isinstance(self.self_training.training.get("trainer", {}), dict):
+            raise NerMtlError("`trainer` in `self_training.training` needs options of its own, as `key: value`")
         counts = {
             "unify.reach": self.unify.reach,
             "self_training.tokens": self.self_training.tokens,

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 TEXTS, GENERAL, MATCHES, WORDS, ENTRIES = "texts.jsonl", "general.jsonl", "matches.jsonl", "words.json", "entries.csv"
 UNIFIED, LABELLED, CORPUS, REVIEW = "unified.jsonl", "labelled.jsonl", "corpus", "review.html"
 LEDGER = "stages.json"
+# Other stages run again after any upgrade. This one is built anew only when this changes, as users edit its result.
+_VOCABULARY_RELEASE = "0.2.0"
 
 
 class Stage(NamedTuple):
@@ -56,7 +59,7 @@ def _texts_recipe(run: "Pipeline") -> Any:
 def _self_training_recipe(run: "Pipeline") -> Any:
     options = run.options.self_training
     files = (options.training.get(key) for key in ("config", "vectors", "init"))
-    return options, run.options.seed, sizes(file for file in files if file and Path(file).exists())
+    return options, run.options.seed, sizes(file for file in files if file and os.path.exists(str(file)))
 
 
 def _corpus_recipe(run: "Pipeline") -> Any:
@@ -100,8 +103,8 @@ class Pipeline:
     def __init__(self, options: SilverOptions) -> None:
         options.check()
         self.options: SilverOptions = options
-        self.folder = Path(options.output).expanduser()
-        self.inputs: Inputs = Inputs(options, [self.folder / name for name in (*_WRITER, LEDGER)])
+        self.folder = Path(os.path.expanduser(options.output))
+        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, LEDGER])
 
     @seldom_collecting()
     def run(self, stages: Sequence[str] = STAGES, force: bool = False) -> list[str]:
@@ -115,14 +118,15 @@ class Pipeline:
                 raise InputError(self.folder / name, "is in the way, and not from an earlier run; give another output")
         for stage, recipe in recipes.items():
             reads, writes, _ = _STAGES[stage]
-            state = fingerprint([version("ner_mtl"), recipe, contents(self.folder / name for name in reads)])
-            is_whole = all((self.folder / name).exists() for name in writes)
+            release = _VOCABULARY_RELEASE if stage == "vocabulary" else version("ner_mtl")
+            state = fingerprint([release, recipe, contents(self._paths(*reads))])
+            is_whole = all(map(Path.exists, self._paths(*writes)))
             if is_whole and ledger.finished.get(stage) == state and not (force and stage in stages):
                 log.info("%s: up to date", stage)
                 continue
             log.info("%s: running", stage)
             ledger.record(stage, None)
-            getattr(self, f"_{stage}")(*(self.folder / name for name in (*reads, *writes)))
+            getattr(self, f"_{stage}")()
             ledger.record(stage, state)
             ran.append(stage)
         return ran
@@ -135,48 +139,49 @@ class Pipeline:
     def _entries(self) -> list[Entry]:
         return read_vocabulary(self.folder / VOCABULARY_FILE)
 
+    def _paths(self, *names: str) -> list[Path]:
+        return [self.folder / name for name in names]
+
     def _forget(self) -> None:
         for name in "_lexicon", "_entries":
             vars(self).pop(name, None)
 
-    # Each stage is given the paths that it reads, and then those that it writes.
-
-    def _vocabulary(self, *_: Path) -> None:
+    def _vocabulary(self) -> None:
         from ner_mtl.silver.vocabulary.build import build_vocabulary
 
         build_vocabulary(self.options.vocabulary, self.folder)
 
-    def _texts(self, summaries: Path, texts: Path) -> None:
-        write_texts(self.inputs.records(summaries), self.inputs.held_out, texts)
+    def _texts(self) -> None:
+        write_texts(self.inputs.records(self.folder / SUMMARIES_FILE), self.inputs.held_out, self.folder / TEXTS)
 
-    def _general(self, texts: Path, general: Path) -> None:
-        tag_texts(self.inputs.tagger, texts, general)
+    def _general(self) -> None:
+        tag_texts(self.inputs.tagger, self.folder / TEXTS, self.folder / GENERAL)
 
-    def _match(self, texts: Path, _: Path, *outputs: Path) -> None:
-        match_texts(Matcher(self._entries, self._lexicon), texts, *outputs)
+    def _match(self) -> None:
+        match_texts(Matcher(self._entries, self._lexicon), *self._paths(TEXTS, MATCHES, WORDS, ENTRIES))
 
-    def _unify(self, texts: Path, general: Path, matches: Path, words: Path, _: Path, unified: Path) -> None:
+    def _unify(self) -> None:
         from ner_mtl.silver.labelling import Labelling
 
+        texts, general, matches, words, unified = self._paths(TEXTS, GENERAL, MATCHES, WORDS, UNIFIED)
         Labelling(texts, general, matches, words, self._entries, self.options.unify, self._lexicon).write(unified)
         self._forget()
         gc.collect()  # training needs the memory
 
-    def _self_training(self, unified: Path, labelled: Path) -> None:
+    def _self_training(self) -> None:
+        unified, labelled = self._paths(UNIFIED, LABELLED)
         if not self_train(unified, labelled, self.options.self_training, self.options.seed):
             with atomic_path(labelled) as draft:
                 shutil.copyfile(unified, draft)
 
-    def _corpus(self, labelled: Path, *_: Path) -> None:
-        documents: Iterator[Annotated] = read_rows(labelled, Annotated, "writing")
+    def _corpus(self) -> None:
+        documents = read_rows(self.folder / LABELLED, Annotated, "writing")
         if not self.options.corpus.keep_empty:
             documents = map(Annotated.with_entities, documents)
-        marks = self.inputs.joined and self.options.unify.unknown
-        matcher = Matcher(self._entries, self._lexicon) if marks else None
+        matcher = Matcher(self._entries, self._lexicon) if self.inputs.joined and self.options.unify.unknown else None
         others = (joined_documents(corpus, matcher) for corpus in self.inputs.joined)
         write_corpus(chain(documents, *others), self.folder / CORPUS)
 
-    def _review(self, labelled: Path, review: Path) -> None:
-        write_review(
-            read_rows(labelled, Annotated, "sampling"), review, self.options.review_sentences, self.options.seed
-        )
+    def _review(self) -> None:
+        documents = read_rows(self.folder / LABELLED, Annotated, "sampling")
+        write_review(documents, self.folder / REVIEW, self.options.review_sentences, self.options.seed)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from tqdm import tqdm
 
 from ner_mtl.errors import InputError
 from ner_mtl.files import atomic_path
+from ner_mtl.silver.progress import progress
 
 Row = TypeVar("Row")
 
@@ -26,7 +26,7 @@ def read_rows(path: Path, kind: type[Row], doing: str | None = None) -> Iterator
     decode, size, is_hidden = msgspec.json.Decoder(kind).decode, path.stat().st_size, None if doing else True
     with (
         path.open("rb", _BUFFER) as file,
-        tqdm(desc=doing, total=size, unit="B", unit_scale=True, leave=False, delay=1, disable=is_hidden) as bar,
+        progress(desc=doing, total=size, unit="B", disable=is_hidden) as bar,
     ):
         for number, line in enumerate(file, 1):
             try:

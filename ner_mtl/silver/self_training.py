@@ -3,12 +3,12 @@
 import logging
 import random
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import compress, tee
 from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
 
 import ner_mtl
 from ner_mtl.corpora.corpus import SPLITS
@@ -39,7 +39,7 @@ def _holder(stretches: Sequence[Sequence], place: int) -> Sequence | None:
 
 
 def fill_in(document: Annotated, candidates: Iterable[Entity]) -> Annotated:
-    """A candidate counts only inside an unknown stretch, where it may hold a mention but not cut or equal it."""
+    """A candidate counts only inside an unknown stretch, where it may grow a mention, but not cut one or join two."""
     added: dict[int, Mention] = {}
     unsure: list[Offsets] = []
     for candidate in candidates:
@@ -50,7 +50,8 @@ def fill_in(document: Annotated, candidates: Iterable[Entity]) -> Annotated:
         left, right = _holder(document.mentions, start), _holder(document.mentions, end - 1)
         if (left and left[0] < start) or (right and right[1] > end) or (left and left[:2] == (start, end)):
             continue
-        if candidate.score >= _SURE:
+        held = bisect_left(document.mentions, (end,)) - bisect_left(document.mentions, (start,))
+        if candidate.score >= _SURE and held < 2:
             added[start] = Mention(start, end, candidate.label, "self-training", candidate.score)
         else:
             unsure.append((start, end))
@@ -107,8 +108,12 @@ def self_train(source: Path, output: Path, options: SelfTrainingOptions, seed: i
     if mentions < _FEWEST_MENTIONS or {document.split for document in sample} != set(SPLITS):
         log.info("too few mentions or documents to train on, so the unknown stretches stay")
         return False
-    with TemporaryDirectory() as scratch:
-        tagger = ner_mtl.load(_train(sample, Path(scratch), options, seed))
+    scratch = output.with_name(".first-model")
+    rmtree(scratch, ignore_errors=True)  # a killed run leaves it
+    try:
+        tagger = ner_mtl.load(_train(sample, scratch, options, seed))
+    finally:
+        rmtree(scratch, ignore_errors=True)
     documents, copies = tee(read_rows(source, Annotated, "filling in"))
     tagged = tagger.pipe((document.text if document.unknown else "" for document in copies), threshold=_POSSIBLE)
     write_rows(output, (fill_in(document, doc.entities) for document, doc in zip(documents, tagged, strict=True)))

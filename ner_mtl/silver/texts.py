@@ -12,6 +12,7 @@ from ner_mtl.corpora.repeats import RepeatIndex, text_key
 from ner_mtl.document import Offsets
 from ner_mtl.errors import NerMtlError
 from ner_mtl.silver.annotation import Annotated
+from ner_mtl.silver.progress import progress
 from ner_mtl.silver.rows import write_rows
 from ner_mtl.text.tokens import Tokens, tokenize
 
@@ -34,8 +35,13 @@ def _valid(text: str) -> str:
 def _cleaned(records: Iterable[Record], held_out: Sequence[str], counts: Counter[str]) -> Iterator[Annotated]:
     """The index finds sentences that nearly repeat held-out text, and the digests those too short for it."""
     index = RepeatIndex(held_out)
-    forbidden = {_digest(text[start:end]) for text in held_out for start, end in _sentences(tokenize(text))}
+    forbidden = {
+        _digest(text[start:end])
+        for text in progress(held_out, "indexing held-out text")
+        for start, end in _sentences(tokenize(text))
+    }
     seen: set[bytes] = set()
+    ids: Counter[str] = Counter()
     for record in records:
         sentences, kept, leaked = _sentences(tokenize(record.text)), [], 0
         for start, end in sentences:
@@ -53,7 +59,8 @@ def _cleaned(records: Iterable[Record], held_out: Sequence[str], counts: Counter
             counts.update({"held out": sum(kept), "kept": -sum(kept)})
         elif any(kept):
             counts["documents"] += 1
-            yield Annotated(f"{Path(record.source).name}:{record.line}", record.text, sentences).only(kept)
+            ids[name := _valid(f"{record.source}:{record.line}")] += 1  # a line of JSON may hold many documents
+            yield Annotated(name if ids[name] == 1 else f"{name}#{ids[name]}", record.text, sentences).only(kept)
     if not counts["documents"]:
         cause = "all of it repeats a corpus's dev or test text" if counts["held out"] else "the files are empty"
         raise NerMtlError(f"there is no text to label: {cause}")
@@ -62,9 +69,7 @@ def _cleaned(records: Iterable[Record], held_out: Sequence[str], counts: Counter
 def write_texts(records: Iterable[Record], held_out: Sequence[str], path: Path) -> None:
     counts: Counter[str] = Counter()
     documents = _cleaned(records, held_out, counts)
-    write_rows(
-        path, ({"id": _valid(one.id), "text": _valid(one.text), "sentences": one.sentences} for one in documents)
-    )
+    write_rows(path, ({"id": one.id, "text": _valid(one.text), "sentences": one.sentences} for one in documents))
     log.info(
         "%d documents, %d sentences; left out %d repeated sentences, and %d from dev or test text",
         *(counts[key] for key in ("documents", "kept", "repeated", "held out")),

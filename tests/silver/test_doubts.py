@@ -12,6 +12,7 @@ from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()
 LETTERS = {"острый": "A", "цистит": "N", "отёк": "N", "форма": "n", "новый": "?", "случай": "N", "-": "-", ".": "."}
+BOTH = ["рак/X/vocabulary", "почки/Y/vocabulary"]
 
 
 def mention(text, name, label, source, score=1.0):
@@ -33,6 +34,16 @@ def shown(text, mentions, unknown):
         ("был цистит-2 острый", [], ["цистит-2/DISO/guess"], ["цистит-2 острый"]),
         ("отёк цистит", [], ["отёк/DISO/guess", "цистит/DISO/guess"], []),
         ("острый отёк", [("отёк", "X", "vocabulary")], ["острый отёк/X/extended"], []),
+        *[
+            (text, [("рак", "X", "vocabulary"), ("почки", "Y", "vocabulary")], BOTH, [text])
+            for text in ("рак почки", "рак-почки", "рак форма почки", "острый рак почки")
+        ],
+        (
+            "рак цистит",
+            [("рак", "X", "vocabulary"), ("цистит", "Y", "vocabulary")],
+            [BOTH[0], "цистит/Y/vocabulary"],
+            [],
+        ),
         ("была форма", [], [], ["форма"]),
         ("был случай", [], [], []),
         ("был отёк Квинке", [("Квинке", "PER", "general")], ["Квинке/PER/general"], ["отёк"]),
@@ -94,6 +105,13 @@ def test_the_first_model_only_fills_in_unknown_stretches(name, score, spans, unk
     document = Annotated("", text, [], [mention(text, "отёк мозга", "OLD", "vocabulary")], [(4, len(text))])
     filled = fill_in(document, [Entity(*mention(text, name, "NEW", name, score))])
     assert shown(text, filled.mentions, filled.unknown) == (spans, unknown)
+
+
+def test_the_first_model_never_makes_two_mentions_one():
+    text = "рак почки"
+    mentions = [mention(text, name, "X", "vocabulary") for name in text.split()]
+    filled = fill_in(Annotated("", text, [], mentions, [(0, 9)]), [Entity(0, 9, "X", text, 0.9)])
+    assert (filled.mentions, filled.unknown) == (mentions, [(0, 9)])
 
 
 def test_a_name_that_the_first_model_misses_stays_unknown():

@@ -1,12 +1,14 @@
 import csv
 import json
 import logging
+import zipfile
 from itertools import product
 from pathlib import Path
 
 import pytest
 import yaml
 from small_wiki import WIKI, dump_xml
+from test_doubts import ENTRIES
 
 from ner_mtl.cli.main import main
 from ner_mtl.corpora.corpus import SPLITS
@@ -107,6 +109,49 @@ def test_neighbouring_matches_stay_apart_and_a_label_has_one_spelling(silver):
     silver("--unify.label=Term")
     spans = [(entity["text"], entity["label"]) for entity in records()[0]["entities"]]
     assert spans == [("холоп", "ROLE"), ("виру", "Term"), ("мыто", "Term")]
+
+
+def test_neighbouring_matches_stay_apart_in_a_large_vocabulary(silver):
+    names = ["рак", "почка", *(f"{kind} {name}" for (kind, name), _ in ENTRIES)]
+    Path("terms.csv").write_text("\n".join(["name", *names]), encoding="utf-8")
+    Path("texts.txt").write_text("Нашли рак почки.", encoding="utf-8")
+    silver()
+    assert [entity["text"] for entity in records()[0]["entities"]] == ["рак", "почки"]
+
+
+def test_each_document_has_its_own_id(silver):
+    for number, name in enumerate(["in/a/1.txt", "in/b/1.txt"]):
+        Path(name).parent.mkdir(parents=True)
+        Path(name).write_text(f"Стрельцов было {number}.", encoding="utf-8")
+    Path("in/one_line.json").write_text(json.dumps([{"text": f"Стрельцов стало {n} \ud83d."} for n in range(2)]))
+    with zipfile.ZipFile("in/z.zip", "w") as archive:
+        archive.writestr("a/1.txt", "Стрельцы ушли.")
+    silver("--texts.paths=[in]")
+    ids = ["a/1.txt:1", "b/1.txt:1", "one_line.json:1", "one_line.json:1#2", "z.zip/a/1.txt:1"]
+    assert sorted(record["id"] for record in records()) == ids
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected", "documents"),
+    [
+        ([3], [1, 1, 1], 3),
+        ([100], [90, 5, 5], 3),
+        ([40, 60], [90, 5, 5], 4),
+        ([100, 100, 100], [270, 15, 15], 5),
+        ([5, 200, 180, 7, 8], [380, 8, 12], 5),
+        ([9] * 4, [18, 9, 9], 4),
+    ],
+)
+def test_a_few_whole_files_give_a_fair_split(silver, sizes, expected, documents):
+    Path("books").mkdir()
+    for book, size in enumerate(sizes):
+        sentences = (f"Стрельцы ушли {book} и {number} раз. Шёл {book} и {number} день." for number in range(size))
+        Path(f"books/{book}.txt").write_text("\n".join(sentences), encoding="utf-8")
+    silver("--texts.paths=[books]", "--texts.format=whole", "--self_training.enabled=false")
+    (corpus,) = load_tasks("silver=out/corpus")
+    names = [[one.text[span.start : span.end] for one in corpus.split(part) for span in one.spans] for part in SPLITS]
+    assert names == [["Стрельцы"] * count for count in expected]
+    assert len({record["id"] for record in records()}) == len(records()) == documents
 
 
 def test_a_stopped_run_goes_on_from_its_stage(silver, monkeypatch):

@@ -21,6 +21,7 @@ ITEMS = {
     "Крепостное право": ([], []),
 }
 PARENTS = {"Q3624078": ["Q43229", "Q6256"], "Q515": ["Q8"], "Q8": ["Q486972"], "Q7": ["Q9"], "Q9": ["Q7"]}
+SITE = {"action": "query", "meta": "siteinfo"}
 CLASSES = {"Q5": "PER", "Q6256": "LOC", "q486972": "loc", "Q43229": "ORG"}
 
 
@@ -76,7 +77,7 @@ def test_no_request_goes_without_a_contact(api, tmp_path, contact):
 
 
 def test_the_contact_stays_text_in_the_user_agent(api):
-    client.Client("Я (me@example.org)\r\nX-Other: 1", 60).ask(api.url, action="query", meta="siteinfo")
+    client.Client("Я (me@example.org)\r\nX-Other: 1", 60).ask(api.url, dict, SITE)
     [agent] = api.agents
     assert agent.startswith("ner_mtl-bot/") and "(%D0%AF %28me@example.org%29 X-Other: 1)" in agent
 
@@ -85,7 +86,7 @@ def test_requests_keep_to_the_rate(api, waits, monkeypatch):
     monkeypatch.setattr(client, "monotonic", lambda: 100)
     asker = client.Client("me@example.org", 30)
     for _ in range(3):
-        asker.ask(api.url, action="query", meta="siteinfo")
+        asker.ask(api.url, dict, SITE)
     assert waits == [2, 2]
 
 

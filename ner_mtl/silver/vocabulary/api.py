@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ner_mtl.errors import NerMtlError
 from ner_mtl.silver.vocabulary.client import BATCH, Client, Reply
 from ner_mtl.silver.vocabulary.source import ARTICLES, CATEGORIES, Members, Page, follow
 from ner_mtl.silver.vocabulary.store import batches
@@ -37,7 +38,9 @@ class ApiSource:
         return (page for part in parts for page in part.get("pages", ()) if page["title"] in titles)
 
     def site(self) -> str:
-        return next(self.client.query(self.url, meta="siteinfo", siprop="general"))["general"]["wikiid"]
+        if general := next(self.client.query(self.url, meta="siteinfo", siprop="general")).get("general"):
+            return general["wikiid"]
+        raise NerMtlError(f"{self.url} does not give its wiki's name")
 
     def members(self, categories: list[str]) -> Iterator[dict[str, Members]]:
         for category in categories:

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import shutil
 from itertools import count
 from pathlib import Path
 
@@ -47,7 +46,7 @@ def _write_keeping_edits(entries: list[Entry], folder: Path) -> None:
     path, written = folder / VOCABULARY_FILE, folder / _DIGEST_FILE
     if path.exists() and not (written.exists() and written.read_text() == _digest(path)):
         copy = next(free for number in count(1) if not (free := path.with_suffix(f".edited-{number}.csv")).exists())
-        shutil.copyfile(path, copy)
+        path.rename(copy)
         log.warning("%s was edited, and is built anew. The edited file is now %s", path, copy)
     write_vocabulary(path, entries)
     write_whole(written, _digest(path))

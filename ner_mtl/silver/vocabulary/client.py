@@ -4,20 +4,24 @@ import logging
 import re
 import string
 from collections.abc import Iterator
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from textwrap import shorten
 from time import monotonic, sleep, time
 from typing import Any
 from urllib.parse import quote
 
+import msgspec
 import requests
 
 from ner_mtl.errors import NerMtlError
+from ner_mtl.silver.vocabulary.replies import QueryReply
 
 log = logging.getLogger(__name__)
 
 BATCH = 50  # the most titles or ids in a request
 _TIMEOUT = 60
+_LONGEST_CAUSE = 300
 _FIRST_WAIT, _LONGEST_BACKOFF, _LONGEST_WAIT = 5, 120, 900
 _TRIES, _TRIES_UNREACHED = 10, 3
 _BUSY_STATUSES = (429, 500, 502, 503, 504)
@@ -38,8 +42,14 @@ class RefusedError(NerMtlError):
 class _BusyError(Exception):
     def __init__(self, cause: str, retry_after: str = "") -> None:
         super().__init__(cause)
-        date = parsedate_tz(retry_after)
-        self.wait = int(retry_after) if retry_after.isdecimal() else mktime_tz(date) - time() if date else 0
+        try:
+            self.wait = (
+                float(retry_after)
+                if retry_after.isdecimal()
+                else parsedate_to_datetime(retry_after).timestamp() - time()
+            )
+        except (ValueError, OverflowError):
+            self.wait = 0
 
 
 def _user_agent(contact: str | None) -> str:
@@ -47,6 +57,15 @@ def _user_agent(contact: str | None) -> str:
         raise NerMtlError("Wikimedia requires a way to reach you: set `contact` to your own e-mail or web address")
     plain = quote(" ".join(contact.split()), safe=" " + re.sub(r"[()\\]", "", string.punctuation))
     return f"ner_mtl-bot/{version('ner_mtl')} ({plain}) python-requests/{requests.__version__}"
+
+
+def _in_shape(reply: Reply, shape: type, url: str) -> Reply:
+    try:
+        if known := msgspec.convert(reply, shape):
+            return known
+    except msgspec.ValidationError as error:
+        raise NerMtlError(f"{url} does not answer as a MediaWiki API does: {error}") from None
+    raise NerMtlError(f"{url} does not answer as a MediaWiki API does")
 
 
 class Client:
@@ -80,22 +99,23 @@ class Client:
         if not response.ok:
             raise NerMtlError(f"{url} answered {status}")
         try:
-            reply = dict(response.json())
-        except (ValueError, TypeError):
+            reply = msgspec.json.decode(response.content, type=Reply)
+        except (ValueError, RecursionError):
             raise NerMtlError(f"{url} did not answer in JSON; an API's address ends in /api.php") from None
         if isinstance(problem := reply.get("error"), dict):
-            code = problem.get("code", "")
-            cause = f"{code}: {problem.get('info')}"
+            code = str(problem.get("code"))
+            cause = shorten(f"{code}: {problem.get('info')}", _LONGEST_CAUSE)
             if code.startswith(_BUSY_CODES):
                 raise _BusyError(cause, retry_after)
             raise RefusedError(f"{url} refused the request ({cause})", code)
         return reply
 
-    def ask(self, url: str, **parameters: Any) -> Reply:
+    def ask(self, url: str, shape: type, parameters: Reply) -> Reply:
+        """The parts of the reply that `shape` names. There is at least one."""
         tries = 0
         while True:
             try:
-                return self._ask_once(url, parameters)
+                return _in_shape(self._ask_once(url, parameters), shape, url)
             except _BusyError as busy:
                 wait = max(busy.wait, min(_FIRST_WAIT * 2**tries, _LONGEST_BACKOFF))
                 tries += 1
@@ -109,10 +129,11 @@ class Client:
     def query(self, url: str, **parameters: Any) -> Iterator[Reply]:
         """Each part of a query's result. A part may be empty and still have more after it."""
         position: Reply = {}
-        while True:
-            reply = self.ask(url, action="query", **parameters, **position)
-            if not reply.keys() & {"query", "continue", "batchcomplete"} or reply.get("continue") == position:
-                raise NerMtlError(f"{url} does not answer as a MediaWiki API does")
+        seen = set()
+        while repr(position) not in seen:
+            seen.add(repr(position))
+            reply = self.ask(url, QueryReply, {**position, "action": "query", **parameters})
             yield reply.get("query", {})
             if not (position := reply.get("continue", {})):
                 return
+        raise NerMtlError(f"{url} sends the same part of a result again and again")

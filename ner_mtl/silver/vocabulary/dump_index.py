@@ -7,9 +7,8 @@ import sqlite3
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ner_mtl.errors import InputError
+from ner_mtl.silver.progress import progress
 from ner_mtl.silver.vocabulary.dump_file import DumpFile, Restart
 from ner_mtl.silver.vocabulary.dump_xml import DUMP_END, DUMP_START, PAGE_END, PAGE_START, PageRow, Site
 
@@ -21,7 +20,7 @@ _XML_BETWEEN_COMMITS = 32 << 20
 
 
 @dataclass
-class Progress:
+class State:
     # The file as it was: its size, time of change, and a digest of its first and last bytes.
     size: int
     changed: int
@@ -61,38 +60,38 @@ class DumpIndex:
         self.database = database
         stat, key = path.stat(), str(path.resolve())
         database.execute("INSERT OR IGNORE INTO dumps (path) VALUES (?)", (key,))
-        self.id, state = database.execute("SELECT id, state FROM dumps WHERE path = ?", (key,)).fetchone()
-        now = Progress(stat.st_size, stat.st_mtime_ns, _digest(path, stat.st_size))
-        then = Progress(**json.loads(state)) if state else now
+        self.id, saved = database.execute("SELECT id, state FROM dumps WHERE path = ?", (key,)).fetchone()
+        now = State(stat.st_size, stat.st_mtime_ns, _digest(path, stat.st_size))
+        then = State(**json.loads(saved)) if saved else now
         if not then.is_whole and then.size < now.size and _digest(path, then.size) == then.digest:
             # The rest of it has been downloaded.
             then.size, then.changed, then.digest, then.is_read = now.size, now.changed, now.digest, False
         elif (then.size, then.changed, then.digest) != (now.size, now.changed, now.digest):
             database.execute("DELETE FROM pages WHERE dump = ?", (self.id,))
             then = now
-        self.progress, self.file = then, DumpFile(path, then.restarts)
+        self.state, self.file = then, DumpFile(path, then.restarts)
         self.site = Site(_header(self.file))
         self._save([], then.place)
 
     def _save(self, rows: list[PageRow], place: int) -> None:
-        progress = self.progress
-        progress.place, progress.restarts = place, self.file.restarts
-        progress.pages += len(rows)
-        progress.last_title = rows[-1].title if rows else progress.last_title
+        state = self.state
+        state.place, state.restarts = place, self.file.restarts
+        state.pages += len(rows)
+        state.last_title = rows[-1].title if rows else state.last_title
         with self.database:
             self.database.executemany(f"INSERT INTO pages VALUES ({self.id}, ?, ?, ?, ?, ?, ?, ?)", rows)
-            self.database.execute("UPDATE dumps SET state = ? WHERE id = ?", (json.dumps(vars(progress)), self.id))
+            self.database.execute("UPDATE dumps SET state = ? WHERE id = ?", (json.dumps(vars(state)), self.id))
 
     def complete(self) -> None:
         """Index what is left of the file."""
-        progress, path = self.progress, self.file.path
-        if progress.is_read:
+        state, path = self.state, self.file.path
+        if state.is_read:
             return
-        if progress.pages:
-            log.info("%s: going on after page %d, %r", path, progress.pages, progress.last_title)
+        if state.pages:
+            log.info("%s: going on after page %d, %r", path, state.pages, state.last_title)
         rows: list[PageRow] = []
-        place, rest = progress.place, bytearray()  # `rest` starts at `place`
-        with tqdm(desc=path.name[-40:], total=progress.size, unit="B", unit_scale=True, disable=None) as bar:
+        place, rest = state.place, bytearray()  # `rest` starts at `place`
+        with progress(desc=path.name[-40:], total=state.size, unit="B") as bar:
             for chunk in self.file.chunks(place):
                 searched, done = max(0, len(rest) - len(PAGE_END)), 0
                 rest += chunk
@@ -105,9 +104,9 @@ class DumpIndex:
                 place += done
                 if len(rest) > _LARGEST_PAGE:
                     raise InputError(path, "a page is over 64 MB; use a dump of current revisions, without history")
-                if place - progress.place > _XML_BETWEEN_COMMITS:
+                if place - state.place > _XML_BETWEEN_COMMITS:
                     self._save(rows, place)
                     rows = []
                 bar.update(self.file.bytes_read - bar.n)
-        progress.is_read, progress.is_whole = True, rest.rstrip().endswith(DUMP_END)
+        state.is_read, state.is_whole = True, rest.rstrip().endswith(DUMP_END)
         self._save(rows, place)

@@ -1,11 +1,10 @@
 """Pages of a dump's XML. Text in it has no "<" of its own, so searches of the bytes do what a parser would."""
 
-import html
 import re
 from typing import NamedTuple
 
 from ner_mtl.silver.vocabulary.source import ARTICLES, CATEGORIES
-from ner_mtl.silver.vocabulary.titles import normal_title
+from ner_mtl.silver.vocabulary.titles import normal_title, unescaped
 
 PAGE_START, PAGE_END, DUMP_START, DUMP_END = b"<page>", b"</page>", b"<mediawiki", b"</mediawiki>"
 
@@ -13,7 +12,8 @@ _DISAMBIGUATION_TEMPLATES = (
     *("неоднозначность", "многозначность", "список однофамильцев", "список тёзок", "список полных тёзок"),
     *("список однофамильцев-тёзок", "фио", "disambig", "disambiguation"),
 )
-_head = re.compile(rb"<title>([^<]*)</title>\s*<ns>(-?\d+)</ns>").search
+_LONGEST_PREFIX = 255
+_head = re.compile(rb"<title>([^<]*)</title>\s*<ns>(-?\d{1,9})</ns>").search
 _redirect = re.compile(rb'<redirect title="([^"]*)"').search
 _to_section = re.compile(rb"[^\[]*\[\[[^\]|#]*#[^\]|]").match
 _drop_inert = re.compile(rb"&lt;(?:!--.*?(?:--&gt;|\Z)|nowiki&gt;.*?(?:&lt;/nowiki&gt;|\Z))", re.S).sub
@@ -30,7 +30,7 @@ class PageRow(NamedTuple):
 
 
 def _decoded(xml: bytes) -> str:
-    return html.unescape(xml.decode(errors="replace"))
+    return unescaped(xml.decode(errors="replace"))
 
 
 def _in_any_case(*words: str) -> bytes:
@@ -56,7 +56,7 @@ class Site:
 
     def __init__(self, header: bytes) -> None:
         self.name = _decoded(_element(header, b"<dbname"))
-        own_prefix = _decoded(_element(header, b'<namespace key="%d"' % CATEGORIES)) or "Category"
+        own_prefix = _decoded(_element(header, b'<namespace key="%d"' % CATEGORIES))[:_LONGEST_PREFIX] or "Category"
         prefixes = _in_any_case(own_prefix, "Category", "Категория", *["К"] * (own_prefix == "Категория"))
         self._categories = re.compile(rb"\[\[ *+(?:%b) *:([^\]|\[{}\n]+)[\]|]" % prefixes).findall
         self._is_disambiguation = re.compile(rb"\{\{ *+(?:%b)\s*[|}]" % _in_any_case(*_DISAMBIGUATION_TEMPLATES)).search

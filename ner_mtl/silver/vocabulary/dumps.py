@@ -13,7 +13,7 @@ from ner_mtl.corpora.streams import visible_files
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.silver.vocabulary.dump_index import DumpIndex
 from ner_mtl.silver.vocabulary.dump_xml import wikitext
-from ner_mtl.silver.vocabulary.source import ARTICLES, CATEGORIES, Members, Page, follow
+from ner_mtl.silver.vocabulary.source import ARTICLES, CATEGORIES, MOST_REDIRECTS, Members, Page, follow
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def _report_cuts(indexes: list[DumpIndex], allow_cut: bool) -> None:
         f"{index.file.path}: the dump is cut off "
         + (f"after page {done.pages:,}, {done.last_title!r}" if done.pages else "before its first page ends")
         for index in indexes
-        if not (done := index.progress).is_whole
+        if not (done := index.state).is_whole
     ]
     if cuts and not allow_cut:
         raise NerMtlError(f"{'; '.join(cuts)}. Finish the download, or set `allow_cut_dumps` to use the whole pages")
@@ -57,8 +57,8 @@ class DumpSource:
         for index in self.indexes:
             index.complete()
         _report_cuts(self.indexes, allow_cut)
-        self.is_whole = all(index.progress.is_whole for index in self.indexes)
-        versions = sorted((index.progress.digest, index.progress.changed) for index in self.indexes)
+        self.is_whole = all(index.state.is_whole for index in self.indexes)
+        versions = sorted((index.state.digest, index.state.changed) for index in self.indexes)
         self.identity = hashlib.sha256(repr(versions).encode()).hexdigest()[:16]
 
     def _select(self, columns: str, condition: str, *lists: Collection[str]) -> Iterator[Any]:
@@ -93,18 +93,19 @@ class DumpSource:
     def targets(self, titles: list[str]) -> Iterator[dict[str, str | None]]:
         found: dict[str, str | None] = {}
         asked = wanted = set(titles)
-        while wanted:
+        for _ in range(MOST_REDIRECTS):
             found.update(self._articles("title, redirect", wanted))
             wanted = {target for target in found.values() if target and not target.endswith("#")} - asked
+            if not wanted:
+                break
             asked = asked | wanted
         redirects = {title: target for title, target in found.items() if target}
         yield {title: target if (target := follow(title, redirects)) in found else None for title in titles}
 
     def pages(self, titles: list[str]) -> Iterator[dict[str, Page]]:
-        pages = {
-            title: Page(categories.split("|") if categories else [], [], bool(is_disambiguation))
-            for title, categories, is_disambiguation in self._articles("title, categories, is_disambiguation", titles)
-        }
+        pages = {title: Page([], [], False) for title in titles}
+        for title, categories, is_disambiguation in self._articles("title, categories, is_disambiguation", titles):
+            pages[title] = Page(categories.split("|") if categories else [], [], bool(is_disambiguation))
         for title, target in self._select("title, redirect", f"redirect {_AMONG}", pages):
             pages[target].redirects.append(title)
         yield pages

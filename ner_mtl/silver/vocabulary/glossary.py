@@ -8,6 +8,7 @@ from ner_mtl.corpora.streams import Stream, list_files, open_streams
 from ner_mtl.corpora.tables import find_name, read_table
 from ner_mtl.errors import InputError
 from ner_mtl.files import write_whole
+from ner_mtl.silver.progress import progress
 from ner_mtl.silver.vocabulary.entries import Entry, merged, name_key, other_names
 from ner_mtl.study.tables import as_csv
 
@@ -21,12 +22,13 @@ _LINES_BEFORE_HEADER = 5
 _MOST_LABELS = 30
 
 # "Опричнина — политика Ивана IV", but not "Пакт Молотова — Риббентропа".
-_DEFINITION = re.compile(r"(?: [-–—]|:) (?:[a-zа-яё].*|.*[a-zа-яё]{2}\.$)")
+_DEFINITION = re.compile(rf"^(.{{0,{_LONGEST_NAME}}}?)(?: [-–—]|:) (?:[a-zа-яё].*|.*[a-zа-яё]{{2}}\.$)")
 # Word puts a tab after each mark, and has bullets of its own.
 _LIST_MARK = re.compile(r"^(?:[-–—•·▪\uf0a7\uf0b7*]|\d{1,4}[.)])\s+")
 _LOOSE_SEPARATOR = re.compile(r";|,\s|\n")
 _LABEL_AFTER_COMMA = re.compile(r"^[^\t]+[,;] ?[A-Z_]{2,}\s*$")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
+_is_count = re.compile(r"\d{1,18}").fullmatch
 _BIO = re.compile(r"[BI]-(\S+)(?: I-\1)*")
 
 Row = tuple[int, str, dict[str, str]]
@@ -86,7 +88,7 @@ def _text_rows(stream: Stream) -> Iterator[Row]:
         )
     for number, line in lines:
         name, label, *aliases = (_LIST_MARK.sub("", line.strip()) + "\t").split("\t")
-        name = _DEFINITION.sub("", " ".join(name.split()))
+        name = _DEFINITION.sub(r"\1", " ".join(name.split()))
         yield number, name, {"label": label} | {f"alias {n}": alias for n, alias in enumerate(aliases)}
 
 
@@ -107,7 +109,9 @@ def _entry(file: str, number: int, name: str, cells: dict[str, str]) -> Entry:
             file, f"{written.strip()[:40]!r} cannot be a label; write a type such as PER, or nothing", number
         )
     source = _text(cells.get("source", "")) or "glossary"
-    return Entry(name, label, other_names(name, aliases) if aliases else (), source, int(links.isdecimal() and links))
+    return Entry(
+        name, label, other_names(name, aliases) if aliases else (), source, int(links) if _is_count(links) else 0
+    )
 
 
 def _entries(paths: Iterable[Path | str]) -> Iterator[tuple[str, int, Entry]]:
@@ -116,7 +120,7 @@ def _entries(paths: Iterable[Path | str]) -> Iterator[tuple[str, int, Entry]]:
             raise InputError(path, "a glossary is text or CSV; save it as CSV UTF-8")
         for stream in open_streams(path, _SUFFIXES, lambda _: None):
             rows = _table_rows(stream) if stream.suffix in _TABLES else _text_rows(stream)
-            for row in rows:
+            for row in progress(rows, "reading entries"):
                 yield stream.name, row[0], _entry(stream.name, *row)
 
 

@@ -15,6 +15,8 @@ from ner_mtl.silver.vocabulary.titles import is_name, names_of
 _LEAST_USES = 2
 # The share of a text's links, or of a name's, that one meaning must have.
 _CLEAR_MAJORITY = 2 / 3
+# Each is compared with all before it.
+_MOST_ALIASES = 500
 _has_markup = re.compile(r"[{}<>|]").search
 _has_capital_or_digit = re.compile(r"[A-ZА-ЯЁ\d]").search
 
@@ -61,7 +63,7 @@ class Namer:
     def _new_forms(self, name: str, aliases: Iterable[str]) -> tuple[str, ...]:
         """Without those that the matcher would find anyway, as inflections of an earlier one."""
         known, kept = [lemma_sets(name, self.lexicon)], []
-        for alias in other_names(name, aliases):
+        for alias in other_names(name, aliases)[:_MOST_ALIASES]:
             if is_name(alias) and not _has_markup(alias) and name_key(alias) not in self.excluded:
                 words = lemma_sets(alias, self.lexicon)
                 if words and not any(same_words(words, each) for each in known):

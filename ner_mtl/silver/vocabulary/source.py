@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 ARTICLES, CATEGORIES = 0, 14  # MediaWiki's namespaces
+MOST_REDIRECTS = 8  # pages in a chain of them, with the article
 
 
 class Members(NamedTuple):
@@ -40,8 +41,8 @@ class Source(Protocol):
 
 def follow(title: str, redirects: dict[str, str]) -> str:
     """Where redirects lead. One to a section, "Title#Section", ends at no article, and so does a loop."""
-    seen = set()
-    while title in redirects and title not in seen:
-        seen.add(title)
+    for _ in range(MOST_REDIRECTS):
+        if title not in redirects:
+            return title
         title = redirects[title]
-    return "" if title in seen else title
+    return ""

@@ -3,13 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from ner_mtl.errors import InputError
+from ner_mtl.database import open_database
+from ner_mtl.silver.progress import progress
 
 # Given keys, yields their values batch by batch, each key once.
 Fetch = Callable[[list[str]], Iterable[dict[str, Any]]]
@@ -44,13 +43,13 @@ class Store:
         """Each key with its value as JSON has it. Those not stored yet are fetched first, a commit to each batch."""
         keys = sorted(set(keys))
         if lacking := [key for key in keys if self._row(kind, key) is None]:
-            with tqdm(desc=kind.split()[0], total=len(lacking), unit="page", disable=None, leave=False) as bar:
+            with progress(desc=kind.split()[0], total=len(lacking), unit="page", unit_scale=False, delay=0) as bar:
                 for batch in fetch(lacking):
                     rows = [(kind, key, json.dumps(value, ensure_ascii=False)) for key, value in batch.items()]
                     with self.database:
                         self.database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
                     bar.update(len(rows))
-        return ((key, json.loads((self._row(kind, key) or ["null"])[0])) for key in keys)
+        return ((key, json.loads((self._row(kind, key) or ["null"])[0])) for key in progress(keys, kind.split()[0]))
 
     def forget(self, kind: str, keys: Iterable[str]) -> None:
         with self.database:
@@ -59,19 +58,9 @@ class Store:
 
 @contextmanager
 def open_store(path: Path) -> Iterator[Store]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path, timeout=0)) as database:
-            # The lock is held until the file is closed, and dies with the process.
-            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-            if database.execute("PRAGMA user_version").fetchone()[0] != _VERSION:
-                for table, columns in _TABLES.items():
-                    database.executescript(f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} ({columns})")
-                database.execute(f"PRAGMA user_version = {_VERSION}")
-            yield Store(database)
-    except sqlite3.DatabaseError as error:
-        advice = {
-            "SQLITE_BUSY": "another run is using this folder",
-            "SQLITE_FULL": "free some space, and run again to go on",
-        }.get(getattr(error, "sqlite_errorname", ""), "if the file is damaged, delete it to start afresh")
-        raise InputError(path, f"{error}; {advice}") from None
+    with open_database(path, when_busy="another run is using this folder") as database:
+        if database.execute("PRAGMA user_version").fetchone()[0] != _VERSION:
+            for table, columns in _TABLES.items():
+                database.executescript(f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} ({columns})")
+            database.execute(f"PRAGMA user_version = {_VERSION}")
+        yield Store(database)

@@ -11,6 +11,7 @@ from ner_mtl.silver.lexicon import Lexicon
 _LONGEST_TITLE = 255
 _is_illegal = re.compile(r"[#<>\[\]|{}\x00-\x1f\x7f\ufffd]").search
 _drop_direction_marks = re.compile("[\u200e\u200f\u202a-\u202e]").sub
+_drop_long_numbers = re.compile(r"&#[0-9]{100,};?").sub
 _CATEGORY_PREFIX = re.compile(r"^(?:https?://[^/]+/wiki/[^:]+:|(?:Категория|Category|К) ?:)", re.I)
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
 
@@ -26,9 +27,14 @@ _PARTICLES = frozenset({"де", "фон", "ван", "дер", "ден", "да", 
 _PATRONYMIC = re.compile(r"\w+(?:ич|вна|чна)")
 
 
+def unescaped(text: str) -> str:
+    """`html.unescape`, which fails on a number of thousands of digits."""
+    return html.unescape(_drop_long_numbers("", text))
+
+
 def normal_title(written: str) -> str:
     """As MediaWiki spells it, or "" if no page can have this title."""
-    title = _drop_direction_marks("", html.unescape(unquote(written)))
+    title = _drop_direction_marks("", unescaped(unquote(written)))
     title = unicodedata.normalize("NFC", " ".join(title.replace("_", " ").split()))
     if _is_illegal(title) or len(title) > _LONGEST_TITLE:
         return ""
@@ -47,8 +53,9 @@ def without_qualifier(title: str) -> str:
 
 
 def is_name(text: str) -> bool:
-    """Not a date, a number, a single letter or the title of a list."""
-    return len(text) > 1 and not _CALENDAR.fullmatch(text) and not _LIST.match(text)
+    """Not a date, a number, a single letter or the title of a list, nor what no title can be."""
+    is_title = 1 < len(text) <= _LONGEST_TITLE and text == " ".join(text.split())
+    return is_title and not _CALENDAR.fullmatch(text) and not _LIST.match(text)
 
 
 def _is_capitalised(words: list[str]) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ner_mtl.errors import NerMtlError
 from ner_mtl.silver.vocabulary.client import BATCH, Client, RefusedError, Reply
+from ner_mtl.silver.vocabulary.replies import EntitiesReply
 from ner_mtl.silver.vocabulary.store import Store, batches
 
 _INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
@@ -21,7 +21,7 @@ class Item(NamedTuple):
 
 
 def _claimed(entity: Reply, relation: str) -> list[str]:
-    # An empty map may come as [], and a claim may say "unknown value".
+    # A claim may say "unknown value".
     claims = (entity.get("claims") or {}).get(relation, ())
     snaks = (claim["mainsnak"] for claim in claims if claim.get("rank") != "deprecated")
     return [snak["datavalue"]["value"]["id"] for snak in snaks if "datavalue" in snak]
@@ -44,13 +44,11 @@ class Wikidata:
 
     def _entities(self, **parameters: Any) -> dict[str, Reply]:
         try:
-            reply = self.client.ask(self.url, action="wbgetentities", **parameters)
+            reply = self.client.ask(self.url, EntitiesReply, {"action": "wbgetentities", **parameters})
         except RefusedError as error:
             if error.code == "no-such-entity":
                 return {}
             raise
-        if not reply.keys() & {"entities", "success"}:
-            raise NerMtlError(f"{self.url} does not answer as Wikidata's API does")
         return reply.get("entities") or {}
 
     def _stored(self, kind: str, keys: Collection[str], lookup: Lookup) -> Iterator[tuple[str, Any]]:

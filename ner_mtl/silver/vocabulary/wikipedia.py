@@ -1,13 +1,10 @@
 """Entries and summaries from Wikipedia: the crawl, the filters, Wikidata and the names, in order."""
 
-import json
-from collections.abc import Collection
 from pathlib import Path
 
-from tqdm import tqdm
-
-from ner_mtl.files import atomic_path
 from ner_mtl.silver.lexicon import Lexicon
+from ner_mtl.silver.progress import progress
+from ner_mtl.silver.rows import write_rows
 from ner_mtl.silver.vocabulary.api import ApiSource
 from ner_mtl.silver.vocabulary.client import Client
 from ner_mtl.silver.vocabulary.crawl import Crawl
@@ -64,15 +61,9 @@ class Wikipedia:
             items = wikidata.items(crawl.site(), titles, options.wikidata_aliases)
             labels = wikidata.labels(items, self.class_labels) if self.class_labels else {}
         namer, entries = Namer(links, self.excluded, lexicon), []
-        for title in tqdm(titles, "names", unit="page", disable=None, leave=False):
+        for title in progress(titles, "names"):
             others = [*sorted(pages[title].redirects), *(items[title].aliases if title in items else ())]
             entries.append(namer.entry(title, others, labels.get(title), "title" if title in own else "link"))
-        _write_summaries(crawl, own, summaries)
+        articles = crawl.articles(own)
+        write_rows(summaries, ({"title": title, "text": one.summary} for title, one in articles if one.summary))
         return join_namesakes(filter(None, entries))
-
-
-def _write_summaries(crawl: Crawl, titles: Collection[str], path: Path) -> None:
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        for title, article in crawl.articles(titles):
-            if article.summary:
-                file.write(json.dumps({"title": title, "text": article.summary}, ensure_ascii=False) + "\n")

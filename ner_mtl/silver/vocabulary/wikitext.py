@@ -1,14 +1,14 @@
 """An article's links and summary. Only the summary needs a full parse, so the rest is just searched."""
 
-import html
 import re
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import mwparserfromhell
 from mwparserfromhell.nodes import ExternalLink, HTMLEntity, Node, Tag, Template, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
-from ner_mtl.silver.vocabulary.titles import normal_title
+from ner_mtl.silver.vocabulary.titles import normal_title, unescaped
 
 _UNREAD_TAGS = "ref|references|nowiki|pre|math|source|syntaxhighlight|timeline|imagemap|score"
 # Comments, and tags that hold notes or code. One that is never closed hides nothing but itself.
@@ -37,6 +37,13 @@ _GAP = "\x00"
 _BRACKETS_WITH_GAP = re.compile(rf"\((?:[^(){_GAP}]|\([^(){_GAP}]*+\))*+{_GAP}(?:[^()]|\([^()]*+\))*+\)|\([\s,;]*+\)")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.;](?: |$))")
 
+# The parser reads to the end from each mark that is never closed, so it is given only so much.
+_MOST_MARKS, _LONGEST_LEAD = 400, 20_000
+_opening_marks = re.compile(r"\{[{|]|\[\[?|<\w").finditer
+_braces = re.compile(r"\{\{|\}\}").finditer
+# A longer template is an infobox or the like.
+_LONGEST_TEMPLATE = 1000
+
 
 class Section(NamedTuple):
     headings: list[str]  # from the outermost in; none for the summary
@@ -52,7 +59,7 @@ def _links(text: str) -> list[tuple[str, str]]:
     links = []
     for written, label, trail in dict.fromkeys(_LINK.findall(text)):
         if not _ELSEWHERE.match(written) and not _FILE_OR_CATEGORY.match(written) and (title := normal_title(written)):
-            shown = html.unescape(_STYLE.sub("", label or written.replace("_", " "))) + trail
+            shown = unescaped(_STYLE.sub("", label or written.replace("_", " "))) + trail
             links.append((title, " ".join(shown.split())))
     return links
 
@@ -75,7 +82,7 @@ def _node_text(node: Node) -> str:
         case Text():
             return node.value
         case HTMLEntity():
-            return html.unescape(str(node))
+            return unescaped(str(node))
         case Template():
             return _template_text(node)
         case Wikilink() if not _FILE_OR_CATEGORY.match(title := str(node.title)):
@@ -91,8 +98,28 @@ def _text(code: Wikicode) -> str:
     return "".join(map(_node_text, code.nodes))
 
 
+def _without_boxes(text: str) -> str:
+    opened: list[int] = []
+    boxes: list[tuple[int, int]] = []
+    for brace in _braces(text):
+        if brace[0] == "{{":
+            opened.append(brace.start())
+        elif opened and brace.end() - (start := opened.pop()) > _LONGEST_TEMPLATE:
+            while boxes and boxes[-1][0] > start:
+                boxes.pop()
+            boxes.append((start, brace.end()))
+    return "{{box}}".join(text[start:end] for (_, start), (end, _) in pairwise([(0, 0), *boxes, (len(text), 0)]))
+
+
+def _first_lines(text: str) -> str:
+    """As many whole lines as the parser may be given."""
+    surplus = next(islice(_opening_marks(text), _MOST_MARKS, None), None)
+    end = min(surplus.start() if surplus else len(text), _LONGEST_LEAD)
+    return text if end == len(text) else text[:end].rpartition("\n")[0]
+
+
 def _summary(lead: str) -> str:
-    text = _STYLE.sub("", _text(mwparserfromhell.parse(lead, skip_style_tags=True)))
+    text = _STYLE.sub("", _text(mwparserfromhell.parse(_first_lines(_without_boxes(lead)), skip_style_tags=True)))
     lines = (" ".join(line.split()) for line in _BRACKETS_WITH_GAP.sub("", text).replace(_GAP, "").split("\n"))
     # Markup that the parser could not pair up is no prose.
     prose = (line for line in lines if not re.search(r"^[|!]|\{[{|]|\}\}|\[\[|\]\]", line) and re.search(r"\w", line))
@@ -106,6 +133,6 @@ def read_article(text: str) -> Article:
     open_headings: dict[int, str] = {}
     for marks, heading, body in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         open_headings = {level: name for level, name in open_headings.items() if level < len(marks)}
-        open_headings[len(marks)] = " ".join(html.unescape(_STYLE.sub("", heading)).split())
+        open_headings[len(marks)] = " ".join(unescaped(_STYLE.sub("", heading)).split())
         sections.append(Section(list(open_headings.values()), _links(body)))
     return Article(_summary(lead), sections)
