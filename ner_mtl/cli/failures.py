@@ -1,6 +1,8 @@
 """Turning what a user can mend into one line and an exit code."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -15,7 +17,7 @@ from ner_mtl.errors import NerMtlError
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
     "train": "gensim jsonargparse lightning matplotlib msgspec mwparserfromhell navec onnx optuna requests "
-    "scipy sentencepiece sklearn torch torchcrf torchmetrics transformers yaml",
+    "scipy sentencepiece sklearn sqlalchemy torch torchcrf torchmetrics transformers yaml",
     "serve": "fastapi pydantic starlette uvicorn",
     "spacy": "spacy",
     "datasets": "datasets",
@@ -62,6 +64,19 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """The cycle collector would take a third of torch's import, and as long again at exit."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000)
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _report_from_thread(failure: threading.ExceptHookArgs) -> None:
     if message := _message(failure.exc_value):
         print(f"error: {message}", file=sys.stderr)
@@ -84,7 +99,7 @@ def command_line() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with _unwinding_on_sigterm():
+        with _unwinding_on_sigterm(), _seldom_collecting():
             yield
         sys.stdout.flush()
     except KeyboardInterrupt:
