@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
-from tqdm import tqdm
-
 from ner_mtl.corpora.archives import is_archive, unpack
 from ner_mtl.corpora.corpus import Split, kind_of
 from ner_mtl.corpora.formats import detect
+from ner_mtl.corpora.formats.dataset_files import check_whole
+from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.splits import Parts
 from ner_mtl.corpora.streams import visible_files
 from ner_mtl.document import Document
@@ -26,7 +26,7 @@ _SPLIT_WORDS: dict[str, Split] = {
 }
 
 
-def _named_split(names: Iterable[str]) -> Split | None:
+def named_split(names: Iterable[str]) -> Split | None:
     """From the outermost name that has the word for just one split."""
     for name in names:
         splits = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", name.lower()) if word in _SPLIT_WORDS}
@@ -36,7 +36,8 @@ def _named_split(names: Iterable[str]) -> Split | None:
 
 
 def _data_files(folder: Path, shown: Path) -> list[Path]:
-    files = [file for file in visible_files(folder) if not detect.annotation_file(file) and not detect.is_note(file)]
+    check_whole(files := visible_files(folder))
+    files = [file for file in files if not detect.file_read_instead(file) and not detect.is_note(file)]
     is_standoff = any(map(detect.standoff_reader, files))
     data: list[Path] = []
     skipped: list[Path] = []
@@ -60,6 +61,8 @@ def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
         raise InputError(path, "no such file or folder")
     if path.is_dir():
         return _read_folder(path, path)
+    if not path.is_file():  # telling the format takes a reading of its own
+        raise InputError(path, "is a pipe or a device; save the corpus as a file")
     if is_archive(path):
         with TemporaryDirectory() as scratch:
             unpack(path, Path(scratch))
@@ -67,15 +70,14 @@ def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
                 return _read_folder(Path(scratch), path)
             except InputError as error:
                 raise InputError(str(error.path).replace(scratch, str(path)), error.problem, error.line) from None
-    path = detect.annotation_file(path) or path
+    path = detect.file_read_instead(path) or path
     # A file that is one document is named for its subject, which may be a test.
     return [(path.parent if detect.standoff_reader(path) else path, detect.find_reader(path)(path))]
 
 
 def _read_folder(folder: Path, shown: Path) -> list[tuple[PurePath, list[Document]]]:
-    files = tqdm(_data_files(folder, shown), f"reading {shown.name}", unit="file", disable=None, delay=2, leave=False)
     found = []
-    for file in files:
+    for file in progress(_data_files(folder, shown), f"reading {shown.name}", unit="file"):
         if is_archive(file) and folder != shown:
             raise InputError(file, "an archive inside an archive; unpack the outer one first")
         found += [(file / place if is_archive(file) else place, documents) for place, documents in _read_files(file)]
@@ -107,7 +109,7 @@ def read_parts(path: Path) -> Parts:
     common = len(PurePath(os.path.commonpath([place for place, _ in files])).parts)
     parts: Parts = {}
     for place, documents in files:
-        parts.setdefault(_named_split(place.parts[common:]), []).append(documents)
+        parts.setdefault(named_split(place.parts[common:]), []).append(documents)
     return parts if len(parts) > 1 else {None: [documents for _, documents in files]}
 
 

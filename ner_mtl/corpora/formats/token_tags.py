@@ -1,0 +1,50 @@
+"""A document as tokens with one tag each, for the formats that can leave a token's tag unknown."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
+
+from ner_mtl.document import Document, Offsets, Span, TaskKind, flatten
+from ner_mtl.text.alignment import document_tokens
+
+Tag = str | None  # None is unknown
+# In a `words` task every token has a span. One with no label gets this, within an unknown stretch.
+NO_WORD_LABEL = "X"
+
+
+def fitted_sentences(document: Document, spans: Sequence[Span]) -> list[list[Offsets]]:
+    """The corpus's own tokens, or else ours. They are cut at the edges of `spans`, and no sentence ends inside one."""
+    tokens = document_tokens(document, "words")
+    edges = sorted({edge for span in spans for edge in span[:2]})
+    pieces = [
+        piece
+        for start, end in zip(tokens.starts, tokens.ends, strict=True)
+        for piece in pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
+        if document.text[piece[0] : piece[1]].strip()
+    ]
+    starts = [start for start, _ in pieces]
+    openers = {bisect_left(starts, tokens.starts[end]) for end in tokens.sentence_ends[:-1]}
+    for span in spans:
+        openers.difference_update(range(bisect_right(starts, span.start), bisect_left(starts, span.end)))
+    return [pieces[first:end] for first, end in pairwise(sorted({0, *openers, len(pieces)}))]
+
+
+def tags_of(document: Document, tokens: Sequence[Offsets], kind: TaskKind) -> list[Tag]:
+    """IOB2 for the flat spans, or plain labels for words. An entity is tagged even within an unknown stretch."""
+    starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
+    tags: list[Tag] = ["O" if kind == "entities" else None] * len(tokens)
+    for start, end in document.unknown:
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        tags[first:stop] = [None] * (stop - first)
+    for span in flatten(document.spans) if kind == "entities" else document.scorable(document.spans):
+        first = bisect_left(starts, span.start)
+        for place in range(first, bisect_left(starts, span.end)):
+            tags[place] = ("" if kind == "words" else "I-" if place > first else "B-") + span.label
+    return tags
+
+
+def unknown_stretches(tokens: Sequence[Offsets], is_unknown: Iterable[bool]) -> list[Offsets]:
+    runs = (
+        list(run) for unknown, run in groupby(zip(tokens, is_unknown, strict=True), lambda pair: pair[1]) if unknown
+    )
+    return [(run[0][0][0], run[-1][0][1]) for run in runs]
