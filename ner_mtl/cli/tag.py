@@ -59,9 +59,7 @@ def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
     return form
 
 
-def _check_output(output: Path | None, inputs: list[Path], is_folder: bool) -> None:
-    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in inputs):
-        raise InputError(output, "is one of the inputs; write to another file")
+def _check_output(output: Path | None, is_folder: bool) -> None:
     if not is_folder and output and output.is_dir():
         raise InputError(output, "is a folder; name a file")
     if is_folder and (output is None or (output.exists() and (not output.is_dir() or any(output.iterdir())))):
@@ -88,8 +86,10 @@ def run(arguments: Namespace) -> None:
     output: Path | None = arguments.output
     tasks = arguments.task and [name.strip() for name in arguments.task.split(",")]
     reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
+    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in reader.files):
+        raise InputError(output, "is one of the inputs; write to another file")
     form, on_ray = _output_format(arguments, tasks), arguments.ray or arguments.ray_address
-    _check_output(output, reader.files, form == "brat" or arguments.parts)
+    _check_output(output, form == "brat" or arguments.parts)
     if on_ray:
         _check_for_ray(arguments, reader.files, form)
     elif arguments.parts:

@@ -1,6 +1,8 @@
 """What a worker does with a group of records: tag them and lay them out."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import StringIO
 from itertools import chain, islice
@@ -15,10 +17,23 @@ from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tagging makes many small objects and no cycles, so looking for cycles would waste a tenth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @dataclass(frozen=True)
 class Job:
     tagger: Tagger
     threshold: float | None
+    # One of the formats of `--to`.
     form: str
     coloured: bool
     # Whether JSON says which file and line each text is from.
@@ -57,8 +72,9 @@ class Job:
         parts = chain.from_iterable(self._parts(record, doc) for record, doc in self._tagged(records))
         # A huge document's parts are large, so they are not joined.
         count = 1 if len(records[-1].text) > self.tagger.group_characters else 1024
-        while some := list(islice(parts, count)):
-            yield self._encoded("".join(some))
+        with _collector_paused():
+            while some := list(islice(parts, count)):
+                yield self._encoded("".join(some))
 
     def documents(self, records: list[Record]) -> Iterator[Document]:
         return (self._document(record, doc) for record, doc in self._tagged(records))

@@ -14,7 +14,7 @@ from ner_mtl.errors import NerMtlError
 from ner_mtl.output.jsonl import entity_objects, free_name, relation_objects
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tasks
-from ner_mtl.serve.ray_model import RETRIES, ModelChoice, StoredModel, load_stored
+from ner_mtl.serve.ray_model import ModelChoice, StoredModel, load_stored
 
 _ROWS_AT_ONCE = 4096
 _ENTITY = {"start": pa.int64(), "end": pa.int64(), "label": pa.string(), "text": pa.string(), "score": pa.float64()}
@@ -63,10 +63,5 @@ def tag_dataset(
     ner_mtl.load(model, task, threads, precision)("", threshold=threshold)  # mistakes show here, not on a worker
     tag = partial(_tag_table, ModelChoice.of(model, task, threads, precision).stored(), column, threshold, normal)
     return dataset.map_batches(
-        tag,
-        batch_size=_ROWS_AT_ONCE,
-        batch_format="pyarrow",
-        udf_modifying_row_count=False,
-        num_cpus=threads,
-        max_retries=RETRIES,
+        tag, batch_size=_ROWS_AT_ONCE, batch_format="pyarrow", udf_modifying_row_count=False, num_cpus=threads
     )

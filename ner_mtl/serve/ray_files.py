@@ -1,6 +1,7 @@
 """The driver of `tag --ray`. It parses no text: it hands out slices of files, and puts the workers' parts in order."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, chdir, contextmanager
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -69,12 +70,21 @@ class Bulk:
         names = map("part-{:08}.jsonl".format, count())
         with atomic_path(output.resolve()) as draft:
             draft.mkdir()
-            self._run(draft, lambda part: part.rename(draft / next(names)), shows_progress(output))
+            self._run(draft.parent, lambda part: part.rename(draft / next(names)), shows_progress(output))
+
+    @contextmanager
+    def _on_ray(self) -> Iterator[None]:
+        with plain_failures(), ExitStack() as stack:
+            with chdir("/"):  # workers would import from the working folder, which may hold anything
+                stack.enter_context(connected(self.address, self.workers and self.workers * self.model.threads))
+            if not self.address and self.model.threads > (cores := ray.cluster_resources()["CPU"]):
+                raise NerMtlError(f"--threads is more than this machine's {cores:.0f} cores")
+            yield
 
     def _steps(self, scratch: Path) -> Steps:
         reader = copy(self.reader)
         reader.files = []  # each task would be sent them all
-        folder = Path(Path.cwd().anchor) if all(map(Path.is_absolute, self.reader.files)) else Path.cwd()
+        folder = Path("/") if all(map(Path.is_absolute, self.reader.files)) else Path.cwd()
         job_for = partial(Job, **{name: value for name, value in vars(self.job).items() if name != "tagger"})
         size = _GROUPS_A_SHARE * self.job.tagger.group_characters
         return Steps(reader, folder, size, self.model.stored(), job_for, scratch)
@@ -91,11 +101,8 @@ class Bulk:
         with (
             TemporaryDirectory(prefix=".parts-", dir=scratch_parent, ignore_cleanup_errors=True) as scratch,
             tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=not with_bar) as bar,
-            plain_failures(),
-            connected(self.address, self.workers and self.workers * self.model.threads),
+            self._on_ray(),
         ):
-            if not self.address and self.model.threads > (cores := ray.cluster_resources()["CPU"]):
-                raise NerMtlError(f"--threads is more than this machine's {cores:.0f} cores")
             steps, line_counts = self._steps(Path(scratch)), {}
             if cut_by_lines := [part for part in slices if part.offsets]:
                 line_counts = dict(to_objects(flat_map(from_objects(cut_by_lines), steps.count, 1, self.workers)))

@@ -3,10 +3,12 @@
 import logging
 import os
 import secrets
+import signal
+import socket
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from unittest.mock import patch
 
@@ -41,6 +43,17 @@ def _private_instance(stack: ExitStack, cpus: int | None) -> dict[str, Any]:
     }
 
 
+def _check_reachable(address: str) -> None:
+    """Ray would keep trying for minutes."""
+    host, _, port = address.rpartition(":")
+    if "/" in host or not host or not port.isdecimal() or int(port) > 65535:
+        raise NerMtlError(f"give the head node as HOST:PORT, or auto, and run on one of the nodes; not {address}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise NerMtlError(f"cannot join the Ray cluster at {address}: {error.strerror or error}") from None
+
+
 @contextmanager
 def connected(address: str | None = None, cpus: int | None = None) -> Iterator[None]:
     """Run the block on the cluster at `address`, or else on a new instance of `cpus` that listens on loopback only.
@@ -53,8 +66,9 @@ def connected(address: str | None = None, cpus: int | None = None) -> Iterator[N
     if ray.is_initialized():
         yield
         return
-    if address and ("://" in address or address == "local"):
-        raise NerMtlError(f"give the head node as HOST:PORT, or auto, and run on one of the nodes; not {address}")
+    if address and address != "auto":
+        _check_reachable(address)
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     with ExitStack() as stack:
         # Despite its name it holds on Linux: Ray takes loopback, in place of its route to 8.8.8.8, as its own address.
         stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"))
@@ -67,4 +81,6 @@ def connected(address: str | None = None, cpus: int | None = None) -> Iterator[N
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             action = f"join the Ray cluster at {address}" if address else "start Ray"
             raise NerMtlError(f"cannot {action}: {' '.join(str(error).split())}") from error
+        with suppress(ValueError):  # off the main thread
+            signal.signal(signal.SIGTERM, on_sigterm)  # Ray's own ends the instance before the caller can clean up
         yield

@@ -12,9 +12,6 @@ import ray
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
 from ner_mtl.runtime.tagger import Tagger, Tasks
 
-# How often a task whose worker died is run again. Ray Data's own default would retry a fatal text for ever.
-RETRIES = 10
-
 
 class ModelChoice(NamedTuple):
     """The arguments of `ner_mtl.load`, hashable."""

@@ -14,7 +14,6 @@ from ray.data.exceptions import SystemException
 from ray.exceptions import RayError, RayTaskError
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.serve.ray_model import RETRIES
 
 
 def _block(item: Any) -> pa.Table:
@@ -40,7 +39,7 @@ def flat_map(dataset: Dataset, step: Callable[[Any], Iterable[Any]], cpus: int, 
 
     run.__name__ = step.__name__
     pool = TaskPoolStrategy(most_tasks)
-    return dataset.map_batches(run, batch_format="pyarrow", compute=pool, num_cpus=cpus, max_retries=RETRIES)
+    return dataset.map_batches(run, batch_format="pyarrow", compute=pool, num_cpus=cpus)
 
 
 def to_objects(dataset: Dataset) -> Iterator[Any]:

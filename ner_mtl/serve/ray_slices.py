@@ -8,8 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from ner_mtl.corpora.parquet import row_group_sizes
 from ner_mtl.corpora.records import Record, RecordReader
-from ner_mtl.corpora.streams import OnBytes, content_suffix, damage_reported
-from ner_mtl.corpora.streams import _stream as byte_stream
+from ner_mtl.corpora.streams import OnBytes, Stream, content_suffix, damage_reported, decoded_lines
 from ner_mtl.errors import InputError
 from ner_mtl.runtime.streaming import groups
 
@@ -98,7 +97,8 @@ def read_slice(reader: RecordReader, part: Slice, on_bytes: OnBytes) -> Iterator
         yield from reader.read_file(part.file, on_bytes, part.row_groups)
         return
     try:
-        stream = byte_stream(str(part.file), _raw_lines(reader, part, on_bytes))
+        name = str(part.file)
+        stream = Stream(name, part.file.suffix.lower(), decoded_lines(name, _raw_lines(reader, part, on_bytes)))
         for text, fields, source, line in reader.read_stream(stream):
             yield Record(text, fields, source, part.lines_before + line)
     except InputError as error:

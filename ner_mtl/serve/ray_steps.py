@@ -1,11 +1,10 @@
 """What Ray's workers do for `tag --ray`: read slices into shares of records, and tag each share into a file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 from ner_mtl.corpora.records import Record, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
@@ -15,6 +14,9 @@ from ner_mtl.runtime.streaming import groups
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.serve.ray_model import StoredModel, load_stored
 from ner_mtl.serve.ray_slices import Slice, count_lines, read_slice
+
+# Ray itself would go on sending a text that kills its worker.
+_ATTEMPTS = 8
 
 
 class Share(NamedTuple):
@@ -67,14 +69,23 @@ class Steps:
             failure = error
         yield Share(run, number, [], unreported, is_last=True, error=failure)
 
-    def tag(self, share: Share) -> Iterable[Share]:
+    def _new_part(self, share: Share) -> Path:
         """Each attempt writes a file of its own, and the driver hears only of one that was finished."""
-        if not share.records:
-            return [share]
         if not self.scratch.is_dir():
             raise NerMtlError(f"a worker cannot find {self.scratch}; the output must be on shared storage")
-        job, part = self.job_for(load_stored(self.model)), self.scratch / uuid4().hex
-        with part.open("xb") as file:
+        for attempt in range(_ATTEMPTS):
+            with suppress(FileExistsError):
+                (part := self.scratch / f"{share.run}-{share.number}-{attempt}").touch(exist_ok=False)
+                return part
+        longest = max(share.records, key=characters)
+        problem = f"{_ATTEMPTS} workers died on this text or one near it, perhaps for lack of memory"
+        raise InputError(longest.source, problem, longest.line)
+
+    def tag(self, share: Share) -> Iterable[Share]:
+        if not share.records:
+            return [share]
+        part, job = self._new_part(share), self.job_for(load_stored(self.model))
+        with part.open("wb") as file:
             for group in groups(share.records, characters, job.tagger.group_characters):
                 file.writelines(job.blocks(group))
         return [share._replace(records=[], part=part)]

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +115,12 @@ def test_a_bad_line_is_named_and_nothing_is_lost(tag, capsys, tmp_path):
         ("--to conll --threshold 0.1", "overlap"),
         ("--to html --task news,items", "one task"),
         ("--workers 0", "1 or more"),
+        ("--ray", "standard input"),
+        ("--ray a.txt --to brat -o out", "one process"),
+        ("--ray-address auto a.txt", "needs --output"),
+        ("--parts a.txt -o out", "needs --ray"),
+        ("--ray --parts a.txt -o out.html", "writes jsonl"),
+        ("--ray --parts a.txt -o .", "new or empty folder"),
     ],
 )
 def test_mistakes_are_refused(tag, tmp_path, arguments, message):
@@ -129,3 +136,34 @@ def test_a_live_pipe_is_answered_line_by_line(model):
         for text in "Иван", "", "Москва":
             print(text, file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["text"] == text
+
+
+OUTPUTS = pytest.mark.parametrize("output", ["-o out.jsonl", "--to brat -o out"])
+
+
+@OUTPUTS
+def test_a_full_disk_leaves_no_output(tag, texts, full_disk, tmp_path, output):
+    with full_disk(500), pytest.raises(SystemExit, match=r"^error: .*File too large"):
+        tag(*output.split(), stdin="\n".join(texts))
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_standard_output_is_one_line(model):
+    command = [sys.executable, "-m", "ner_mtl", "tag", "--model", model]
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run(command, input="Иван", stdout=full, stderr=subprocess.PIPE, encoding="utf-8")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "No space left" in result.stderr
+
+
+@OUTPUTS
+def test_a_killed_run_leaves_no_output(tag, model, texts, kill_when, tmp_path, output):
+    def is_midway():
+        return any(path.is_file() and path.stat().st_size for path in tmp_path.glob(".out*/**/*"))
+
+    (tmp_path / "a.txt").write_text("\n".join(texts * 2000), encoding="utf-8")
+    kill_when(["-m", "ner_mtl", "tag", "--model", model, "a.txt", *output.split()], is_midway)
+    assert not any(tmp_path.glob("out*"))
+    tag(*output.split(), stdin="Иван")
+    assert any(tmp_path.glob("out*"))
