@@ -1,15 +1,18 @@
 """Multi-task named-entity recognition for Russian."""
 
+import os
 from collections.abc import Sequence
-from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from ner_mtl.runtime.tagger import Tagger
 
+# ONNX Runtime reports its use to Microsoft unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 def load(
-    path: str | PathLike[str] | None = None,
+    path: str | os.PathLike[str] | None = None,
     task: str | Sequence[str] | None = None,
     threads: int = 1,
     precision: Literal["int8", "fp32"] | None = None,

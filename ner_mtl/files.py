@@ -1,10 +1,13 @@
 """Where the cache is, and writing files so that a half-written one is never taken as whole."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from glob import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from ner_mtl.errors import NerMtlError
 
@@ -15,14 +18,39 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NER_MTL_CACHE") or user_cache_path("ner_mtl", appauthor=False))
 
 
+def _locked(file: IO[bytes]) -> bool:
+    """A lock lasts until the file is closed or its process dies. Some systems have none."""
+    try:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (ImportError, OSError):
+        return False
+    return True
+
+
+def _remove_abandoned(drafts: Iterable[Path]) -> None:
+    for draft in drafts:
+        with suppress(OSError), Path(f"{draft}.lock").open("r+b") as lock:
+            if _locked(lock):
+                shutil.rmtree(draft.parent)
+
+
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
-    """Yield a path to create a file or folder at. It is renamed to `target` if the block ends well."""
+    """Yield a path to create a file or folder at. It is renamed to `target` if the block ends well.
+
+    The drafts of `target` that killed processes left are removed first.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.partial-") as scratch:
+    prefix = f".{target.name}.partial-"
+    _remove_abandoned(list(target.parent.glob(f"{escape(prefix)}*/{escape(target.name)}")))
+    with TemporaryDirectory(dir=target.parent, prefix=prefix) as scratch:
         draft = Path(scratch, target.name)
-        yield draft
-        draft.replace(target)
+        with Path(f"{draft}.lock").open("wb") as lock:
+            _locked(lock)
+            yield draft
+            draft.replace(target)
 
 
 def write_whole(target: Path, text: str) -> None:

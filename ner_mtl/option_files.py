@@ -65,16 +65,20 @@ def blaming_configs(
         yield
 
 
+def parse_or_refuse(parser: ArgumentParser, flags: Sequence[str]) -> Namespace:
+    try:
+        return parser.parse_args(list(flags))
+    except ArgumentError as error:
+        raise NerMtlError(f"{error}\nFor the options: {parser.prog} --help") from error
+
+
 def parse_flags(
     parser: ArgumentParser, flags: Sequence[str], check: Callable[[dict[str, Any]], object] = lambda values: None
 ) -> dict[str, Any]:
     """Each option's value by its name, with the dataclasses among them built. `check` may refuse the values."""
 
     def parse(flags: Sequence[str]) -> dict[str, Any]:
-        try:
-            values = vars(parser.instantiate(parser.parse_args(list(flags))))
-        except ArgumentError as error:
-            raise NerMtlError(f"{error}\nFor the options: {parser.prog} --help") from error
+        values = vars(parser.instantiate(parse_or_refuse(parser, flags)))
         check(values := {name: value for name, value in values.items() if name != "config"})
         return values
 

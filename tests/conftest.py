@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
+import ner_mtl  # noqa: F401  (turns telemetry off before a test imports ONNX Runtime)
+
 _RUSSIAN = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
 
 

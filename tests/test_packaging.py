@@ -65,3 +65,9 @@ def test_help_imports_nothing_slow(command):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & {"fastapi", "gensim", "onnxruntime", "pyarrow", "ray", "sklearn", "spacy", "torch"}
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import os, sys, ner_mtl; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"

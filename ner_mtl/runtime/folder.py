@@ -1,6 +1,7 @@
 """The model folder: a manifest, and the files that it vouches for."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,9 @@ from ner_mtl.tags import RelationSet, TagSet
 FORMAT, VERSION = "ner_mtl model", 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 SHIPPED = Path(__file__).parent.with_name("shipped")
+
+if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+    onnxruntime.disable_telemetry_events()  # in case it was imported before this package
 
 
 def file_record(path: Path) -> dict[str, int]:

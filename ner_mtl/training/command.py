@@ -1,19 +1,22 @@
 """The training command's options, through LightningCLI."""
 
+import gc
 import logging
 import warnings
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from jsonargparse import ArgumentError, Namespace
+from jsonargparse import Namespace
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities import rank_zero_only
 
 from ner_mtl.errors import NerMtlError
+from ner_mtl.option_files import blaming_configs, parse_or_refuse
 from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.folds import OnStart, fold_tasks, mean_metrics
 from ner_mtl.training.limits import check_options
@@ -37,18 +40,15 @@ class TrainingCLI(LightningCLI):
         for name in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(name).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", module=r"lightning\.")
-        try:
-            super().__init__(
-                LightningModule,
-                run=False,
-                auto_configure_optimizers=False,
-                save_config_callback=None,
-                seed_everything_default=1,
-                load_from_checkpoint_support=False,
-                parser_kwargs=dict(PARSER_SETTINGS),
-            )
-        except ArgumentError as error:
-            raise NerMtlError(f"{error}\nFor the options: python -m ner_mtl.train --help") from error
+        super().__init__(
+            LightningModule,
+            run=False,
+            auto_configure_optimizers=False,
+            save_config_callback=None,
+            seed_everything_default=1,
+            load_from_checkpoint_support=False,
+            parser_kwargs=dict(PARSER_SETTINGS),
+        )
 
     def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_run_arguments(parser)
@@ -57,7 +57,9 @@ class TrainingCLI(LightningCLI):
         parser.set_defaults({f"trainer.{key}": value for key, value in TRAINER_DEFAULTS.items()})
 
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
-        self.config = parser.parse_args(self._arguments)
+        parse = partial(parse_or_refuse, parser)
+        with blaming_configs(parser, self._arguments, parse):
+            self.config = parse(self._arguments)
         if not 0 <= self.config.seed_everything < 2**32:
             raise NerMtlError("--seed_everything must be from 0 to 2^32 - 1")
         if self.config.resume and not self.config.output:
@@ -65,9 +67,9 @@ class TrainingCLI(LightningCLI):
         self.folder = RunFolder(Path(self.config.output)) if self.config.output else RunFolder.unused()
         self._is_resumed = self.config.resume and self.folder.config.exists()
         if self._is_resumed:
-            self.config = parser.parse_args(["--config", str(self.folder.config)])
+            self.config = parse(["--config", str(self.folder.config)])
             saved = self.essentials()
-            self.config = parser.parse_args(["--config", str(self.folder.config), *self._arguments])
+            self.config = parse(["--config", str(self.folder.config), *self._arguments])
             self.config.update(Namespace(resume=True, output=str(self.folder.path)))
             for key, value in self.essentials().items():
                 if (before := saved.get(key)) != value:
@@ -124,6 +126,7 @@ class TrainingCLI(LightningCLI):
             self.folder.hold_to_corpora(each_fold[0])
 
         for number, tasks in enumerate(each_fold, 1):
+            gc.collect()  # the last fold's network and optimiser
             log.info("fold %d of %d", number, self.options.folds)
             flags = [f"--tasks={tasks}", "--folds=null", f"--output={self.folder.fold(number).path}", "--resume"]
             results.append(TrainingCLI([*own, *self._arguments, *flags]).train([OnStart(begin), *callbacks], export))

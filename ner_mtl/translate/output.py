@@ -1,8 +1,6 @@
 """The files of translated and of dropped text."""
 
-import glob
 import json
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -31,9 +29,6 @@ def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: l
 
 @contextmanager
 def _json_lines(path: Path) -> Iterator[Callable[[dict[str, object]], object]]:
-    # A killed run leaves its draft, which may be as large as the corpus.
-    for stale in path.parent.glob(f".{glob.escape(path.name)}.partial-*"):
-        shutil.rmtree(stale)
     with atomic_path(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
         yield lambda row: file.write(escape_line_breaks(json.dumps(row, ensure_ascii=False)) + "\n")
 
