@@ -19,6 +19,11 @@ from ner_mtl.silver.options import SilverOptions
 from ner_mtl.silver.progress import progress
 
 
+def expanded(path: str) -> Path:
+    """`Path.expanduser` would fail on a name such as ~old.txt."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @dataclass
 class Inputs:
     options: SilverOptions
@@ -27,7 +32,7 @@ class Inputs:
 
     @cached_property
     def text_files(self) -> list[Path]:
-        paths = [Path(os.path.expanduser(path)) for path in self.options.texts.paths]
+        paths = [expanded(path) for path in self.options.texts.paths]
         vocabulary, edited = self.options.vocabulary, self.folder.glob("vocabulary.edited-*")
         glossaries = map(Path, [*vocabulary.glossaries, *vocabulary.exclude])
         own = {path.resolve() for path in (*map(self.folder.joinpath, self.own_names), *edited, *glossaries)}
@@ -43,7 +48,7 @@ class Inputs:
     def records(self, summaries: Path) -> Iterator[Record]:
         """Each one's source is its path from the folder that holds all the texts."""
         if self.text_files:
-            top = os.path.commonpath([Path(os.path.abspath(file)).parent for file in self.text_files])
+            top = os.path.commonpath([file.absolute().parent for file in self.text_files])
             shortened = cache(lambda source: Path(os.path.relpath(source, top)).as_posix())
             reader = RecordReader(self.text_files, self.options.texts.format, self.options.texts.column)
             for record in reader.read_with_progress("reading"):
@@ -59,18 +64,27 @@ class Inputs:
         return corpora
 
     @cached_property
+    def _own_held_out(self) -> list[str]:
+        spec = self.options.texts.held_out
+        return held_out_texts([*self.joined, *(load_tasks(spec) if spec else ())])
+
+    @property
+    def held_out_fingerprint(self) -> Any:
+        """Named corpora are published, and slow to read, so their names stand for them."""
+        return tasks_at_hand(), self._own_held_out
+
     def held_out(self) -> list[str]:
-        """Dev and test texts of the corpora named in the options, and of all named corpora that need no download."""
-        specs = progress([*tasks_at_hand(), self.options.texts.held_out], "reading held-out text", unit_scale=False)
-        corpora = [*self.joined, *(corpus for spec in specs if spec for corpus in load_tasks(spec))]
-        return list(dict.fromkeys(held_out_texts(corpora)))
+        """Dev and test texts of the corpora in the options, and of all named corpora that need no download."""
+        names = progress(tasks_at_hand(), "reading held-out text", unit_scale=False)
+        named = [text for name in names for text in held_out_texts(load_tasks(name))]
+        return list(dict.fromkeys([*self._own_held_out, *named]))
 
     @cached_property
     def _model(self) -> ModelFolder | None:
         model = self.options.general.model
         if model is None or model.lower() == "none":
             return None
-        return ModelFolder(None if model == "default" else Path(os.path.expanduser(model)))
+        return ModelFolder(None if model == "default" else expanded(model))
 
     @cached_property
     def tagger(self) -> Tagger | None:

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +18,7 @@ from ner_mtl.files import atomic_path
 from ner_mtl.silver.annotation import Annotated
 from ner_mtl.silver.annotators import match_texts, tag_texts
 from ner_mtl.silver.corpus import joined_documents, write_corpus
-from ner_mtl.silver.inputs import Inputs
+from ner_mtl.silver.inputs import Inputs, expanded
 from ner_mtl.silver.ledger import Ledger, contents, fingerprint, sizes
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.matcher import Matcher
@@ -53,13 +52,13 @@ def _vocabulary_recipe(run: "Pipeline") -> Any:
 
 def _texts_recipe(run: "Pipeline") -> Any:
     options = run.options.texts
-    return options.format, options.column, contents(run.inputs.text_files), run.inputs.held_out
+    return options.format, options.column, contents(run.inputs.text_files), run.inputs.held_out_fingerprint
 
 
 def _self_training_recipe(run: "Pipeline") -> Any:
     options = run.options.self_training
     files = (options.training.get(key) for key in ("config", "vectors", "init"))
-    return options, run.options.seed, sizes(file for file in files if file and os.path.exists(str(file)))
+    return options, run.options.seed, sizes(file for file in files if isinstance(file, str) and Path(file).exists())
 
 
 def _corpus_recipe(run: "Pipeline") -> Any:
@@ -103,7 +102,7 @@ class Pipeline:
     def __init__(self, options: SilverOptions) -> None:
         options.check()
         self.options: SilverOptions = options
-        self.folder = Path(os.path.expanduser(options.output))
+        self.folder = expanded(options.output)
         self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, LEDGER])
 
     @seldom_collecting()
@@ -152,7 +151,7 @@ class Pipeline:
         build_vocabulary(self.options.vocabulary, self.folder)
 
     def _texts(self) -> None:
-        write_texts(self.inputs.records(self.folder / SUMMARIES_FILE), self.inputs.held_out, self.folder / TEXTS)
+        write_texts(self.inputs.records(self.folder / SUMMARIES_FILE), self.inputs.held_out(), self.folder / TEXTS)
 
     def _general(self) -> None:
         tag_texts(self.inputs.tagger, self.folder / TEXTS, self.folder / GENERAL)

@@ -32,6 +32,6 @@ def read_rows(path: Path, kind: type[Row], doing: str | None = None) -> Iterator
             try:
                 row = decode(line)
             except (ValueError, RecursionError) as error:
-                raise InputError(path, f"damaged ({error}); delete this file, and run again", number) from None
+                raise InputError(path, f"damaged ({error!s:.100}); delete this file, and run again", number) from None
             bar.update(len(line))
             yield row

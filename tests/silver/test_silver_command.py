@@ -164,6 +164,27 @@ def test_a_stopped_run_goes_on_from_its_stage(silver, monkeypatch):
     assert silver() == list(STAGES[3:])
 
 
+def test_after_a_full_disk_in_each_stage_the_corpus_is_that_of_an_unbroken_run(silver, full_disk, capsys):
+    Path("terms.csv").write_text("\n".join(["name", "стрелец", *(f"полк {n}" for n in range(99))]), encoding="utf-8")
+    Path("texts.txt").write_text("\n".join(f"Стрельцов было {n}." for n in range(99)), encoding="utf-8")
+    silver("--output=whole", "--unify.unknown=false")
+    for stage in STAGES:
+        with full_disk(1000), pytest.raises(SystemExit, match=r"^error: [^\n]*$"):
+            silver("--stage", stage, "--unify.unknown=false")
+        assert stage != "corpus" or not any(Path("out/corpus").iterdir())
+        assert silver("--stage", stage, "--unify.unknown=false") == [stage]
+    whole, mended = ({f.name: f.read_bytes() for f in Path(run).rglob("*") if f.is_file()} for run in ("whole", "out"))
+    assert mended == whole
+
+
+def test_an_upgrade_keeps_an_edited_vocabulary(silver, monkeypatch):
+    silver()
+    Path("out/vocabulary.csv").write_text("name\nцарь\n", encoding="utf-8")
+    monkeypatch.setattr(pipeline, "version", lambda _: "99")
+    assert silver() == list(STAGES[1:])
+    assert {entity["text"] for record in records() for entity in record["entities"]} == {"Царь"}
+
+
 def test_a_general_model_labels_and_a_joined_corpus_keeps_its_held_out_text_out(silver, sample_run):
     (news,) = load_tasks("sample_news")
     trained = [document.text for document in news.train[:20]]

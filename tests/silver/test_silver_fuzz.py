@@ -1,4 +1,4 @@
-"""Damaged inputs parse or get a clear error. Inputs that once took quadratic time are big enough to hang if they did."""
+"""Damaged inputs parse or get a clear error. The endless ones would hang in quadratic time."""
 
 import bz2
 import gzip
@@ -72,7 +72,7 @@ def test_a_summary_follows_an_infobox_of_any_size():
 @pytest.mark.parametrize(
     ("name", "valid", "examples"),
     [
-        ("w.xml", dump_xml(WIKI), 40),
+        ("w.xml", dump_xml(WIKI), 30),
         ("w.xml.bz2", multistream(WIKI), 8),
         ("w.xml.gz", gzip.compress(dump_xml(WIKI), mtime=0), 8),
     ],

@@ -30,12 +30,13 @@ _LABEL_AFTER_COMMA = re.compile(r"^[^\t]+[,;] ?[A-Z_]{2,}\s*$")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 _is_count = re.compile(r"\d{1,18}").fullmatch
 _BIO = re.compile(r"[BI]-(\S+)(?: I-\1)*")
+_BIO_PREFIX = re.compile("^(?:[BI]-)+")
 
 Row = tuple[int, str, dict[str, str]]
 
 
 def _text(cell: str) -> str:
-    return _FORMULA_GUARD.sub("", " ".join(cell.split()))
+    return _FORMULA_GUARD.sub("", " ".join(cell.replace("\ufeff", "").split()))
 
 
 def _aliases(cell: str) -> list[str]:
@@ -51,9 +52,8 @@ def _alias_cell(aliases: tuple[str, ...]) -> str:
 def clean_label(cell: str) -> str | None:
     """In capitals and with no spaces. "B-PER I-PER" is PER, and a dash or a question mark is no label."""
     label = _text(cell).upper()
-    if not any(map(str.isalnum, label)):
-        return None
-    return tags[1] if (tags := _BIO.fullmatch(label)) else label.replace(" ", "_")
+    label = _BIO_PREFIX.sub("", tags[1] if (tags := _BIO.fullmatch(label)) else label.replace(" ", "_"))
+    return label if any(map(str.isalnum, label)) else None
 
 
 def _has_known_column(cells: Iterable[str]) -> bool:
