@@ -4,7 +4,10 @@ It is worked out once, when a model is made, so tagging needs neither pymorphy n
 """
 
 import hashlib
+import io
+import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from itertools import product
@@ -15,6 +18,8 @@ from tqdm import tqdm
 
 from ner_mtl.features.vectors import WordVectors
 from ner_mtl.files import atomic_path, cache_folder
+
+log = logging.getLogger(__name__)
 
 _PARTS_OF_SPEECH = "NOUN ADJF ADJS COMP VERB INFN PRTF PRTS GRND NUMR ADVB NPRO PRED PREP CONJ PRCL INTJ Apro Anum"
 _NAMES = "Name Surn Patr Geox Orgn Trad Abbr Fixd"
@@ -40,15 +45,25 @@ def _grammeme_levels(words: Sequence[str]) -> NDArray[np.uint8]:
     return (np.sqrt(shares.clip(0, 1)) * (_LEVELS - 1)).round().astype(np.uint8)
 
 
+def _cached_levels(words: Sequence[str]) -> NDArray[np.uint8]:
+    recipe = "\n".join([version("pymorphy3-dicts-ru"), *GRAMMEMES, *words])
+    cached = cache_folder() / f"grammar-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.npy"
+    with suppress(OSError, ValueError, EOFError):  # not there, or cut short
+        return np.load(cached)
+    # Writing to a file itself, numpy misses a disk that fills up in the last block.
+    np.save(content := io.BytesIO(), levels := _grammeme_levels(words))
+    try:
+        with atomic_path(cached) as draft:
+            draft.write_bytes(content.getbuffer())
+    except OSError as error:
+        log.warning("cannot keep %s for the next run: %s", cached, error.strerror)
+    return levels
+
+
 def with_grammar(vectors: WordVectors) -> WordVectors:
     if not vectors.size:
         return vectors
-    recipe = "\n".join([version("pymorphy3-dicts-ru"), *GRAMMEMES, *vectors.words])
-    cached = cache_folder() / f"grammar-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.npy"
-    if not cached.exists():
-        with atomic_path(cached) as draft:
-            np.save(draft, _grammeme_levels(vectors.words))
-    levels = np.load(cached)
+    levels = _cached_levels(vectors.words)
     if vectors.centroids is None:
         return WordVectors(vectors.words, np.hstack([vectors.table, levels / np.float16(_LEVELS - 1)]))
     parts = levels.reshape(len(levels), -1, _PART_SIZE)

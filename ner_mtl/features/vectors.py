@@ -11,13 +11,11 @@ from numpy.typing import NDArray
 
 from ner_mtl.errors import InputError
 from ner_mtl.features.navec import navec_path
+from ner_mtl.features.vector_files import read_vectors
 from ner_mtl.text.spelling import fold
 
-# Vector files list frequent words first; the rest is left to the character encoder.
-MAX_WORDS = 500_000
 # Every table is scaled to Navec's spread, so that one set of hyperparameters serves all.
 _SPREAD = 0.3
-_FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 _POS_SUFFIX = re.compile("(?<=.)_[A-Z]+$")
 
 
@@ -76,33 +74,12 @@ def _load_navec() -> WordVectors:
 
 
 def _load_file(path: Path) -> WordVectors:
-    from gensim.models import KeyedVectors
-    from gensim.models.fasttext import load_facebook_vectors
-    from gensim.utils import open as open_compressed
-
-    with open_compressed(str(path), "rb") as file:
-        opening = file.readline(100)
-    try:
-        if opening.startswith(_FASTTEXT_MAGIC):
-            keyed = load_facebook_vectors(str(path))
-        else:
-            keyed = KeyedVectors.load_word2vec_format(
-                str(path),
-                binary=".bin" in [suffix.lower() for suffix in path.suffixes],
-                encoding="utf-8-sig",
-                limit=MAX_WORDS,
-            )
-    except (ValueError, EOFError, AssertionError, NotImplementedError) as error:
-        raise InputError(
-            path,
-            f"not a whole word2vec file (text, or binary named .bin) or fastText model: {error}. "
-            "Pickled gensim models are not loaded; write one out with save_word2vec_format.",
-        ) from error
-    table = keyed.vectors[:MAX_WORDS]
+    words, table = read_vectors(path)
+    with np.errstate(all="ignore"):
+        table = (table * (_SPREAD / table.std())).astype(np.float16)
     if not np.isfinite(table).all() or not table.any():
-        raise InputError(path, "the vectors are all zero, or not all finite")
-    words = [_POS_SUFFIX.sub("", word or "") for word in keyed.index_to_key[:MAX_WORDS]]
-    return _by_folded_word(words, (table * (_SPREAD / table.std())).astype(np.float16))
+        raise InputError(path, "the numbers in the vectors are all the same, or not all finite")
+    return _by_folded_word([_POS_SUFFIX.sub("", word) for word in words], table)
 
 
 def load_vectors(source: str) -> WordVectors:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.word2vec import LineSentence
 from tqdm import tqdm
 
 from ner_mtl.errors import NerMtlError
@@ -62,7 +63,7 @@ def train_word2vec(texts: Iterable[str], output: Path, settings: Word2VecSetting
     with atomic_path(output.absolute()) as draft:
         sentences = draft.with_name(f"{draft.name}.sentences")
         _write_sentences(texts, sentences)
-        model.build_vocab(corpus_file=str(sentences))
+        model.build_vocab(tqdm(LineSentence(str(sentences)), "counting words", unit="sentence", disable=None))
         tokens = model.corpus_total_words
         if not len(model.wv):
             raise NerMtlError(f"no word occurs {settings.min_count} times in these {tokens} tokens; see --min-count")

@@ -81,3 +81,18 @@ def test_grammar_is_added_to_the_vectors_and_cached(tmp_path, monkeypatch, quant
         certain = [{GRAMMEMES[column] for column in np.flatnonzero(row > 0.99)} for row in found[:, plain.size :]]
         assert certain == [{"NOUN", "Geox", "sing", "femn"}, {"VERB", "sing", "masc"}, set()]
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_the_grammar_cache_is_whole_or_worked_out_again(tmp_path, monkeypatch, full_disk, caplog):
+    monkeypatch.setenv("NER_MTL_CACHE", str(tmp_path))
+    plain = WordVectors(["", "тверь"], np.array([[0], [1]], np.float16))
+    with full_disk(150):
+        expected = with_grammar(plain).table
+    assert "cannot keep" in caplog.text and list(tmp_path.iterdir()) == []
+    with_grammar(plain)
+    (cached,) = tmp_path.iterdir()
+    whole = cached.read_bytes()
+    for size in 0, 50, 150:
+        cached.write_bytes(whole[:size])
+        np.testing.assert_array_equal(with_grammar(plain).table, expected)
+        assert cached.read_bytes() == whole
