@@ -22,16 +22,12 @@ def overlapping(span: Span, others: Sequence[Span]) -> Sequence[Span]:
     return others[first : bisect_left(others, span.end, first, key=attrgetter("start"))]
 
 
-def _tokens_under(start: int, end: int, tokens: Tokens) -> range:
-    return range(bisect_right(tokens.ends, start), bisect_left(tokens.starts, end))
-
-
 def _hits(spans: Sequence[Span], others: Sequence[Span], tokens: Tokens) -> Iterator[tuple[int, ...]]:
     """For each span, what the other side confirms and what there is to confirm, under each scheme in turn."""
     for span in spans:
         alike = [other for other in overlapping(span, others) if other.label == span.label]
-        under = _tokens_under(span.start, span.end, tokens)
-        confirmed = {token for other in alike for token in _tokens_under(other.start, other.end, tokens)}
+        under = range(*tokens.touching(span.start, span.end))
+        confirmed = {token for other in alike for token in range(*tokens.touching(other.start, other.end))}
         yield span in alike, 1, bool(alike), 1, len(confirmed.intersection(under)), len(under)
 
 

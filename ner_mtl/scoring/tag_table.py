@@ -27,9 +27,9 @@ def _tag_pairs(judged: Judged, one_label: bool) -> Iterable[tuple[str, str]]:
     """Gold and predicted, but for tokens in an unknown stretch or in a gold span that touches one."""
     document, tokens, gold, predicted = judged
     pairs = list(zip(_tags(tokens, gold.spans, one_label), _tags(tokens, predicted.spans, one_label), strict=True))
-    doubtful = [Span(*stretch, "") for stretch in document.unknown]
-    doubtful += set(document.spans) - set(document.scorable(document.spans))
-    skipped = {place for span in doubtful for place in range(*token_span(tokens, span)[:2])}
+    unsure = set(document.spans).difference(document.scorable(document.spans))
+    doubtful = [*document.unknown, *(span[:2] for span in unsure)]
+    skipped = {place for stretch in doubtful for place in range(*tokens.touching(*stretch))}
     return (pair for place, pair in enumerate(pairs) if place not in skipped)
 
 

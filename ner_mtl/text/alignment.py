@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ner_mtl.document import Document, Span, TaskKind, flatten
 from ner_mtl.tags import TokenSpan
-from ner_mtl.text.japanese import STOPS
+from ner_mtl.text.japanese import respelt_stops
 from ner_mtl.text.sentences import cut_long
 from ner_mtl.text.tokens import Tokens, tokenize
 
@@ -30,7 +30,7 @@ def document_tokens(document: Document, kind: TaskKind) -> Tokens:
         ends = [end for sentence in sentences for _, end in sentence]
         words = [document.text[start:end] for start, end in zip(starts, ends, strict=True)]
         if document.language == "ja":
-            words = [STOPS.get(word, word) for word in words]
+            words = respelt_stops(words)
         return Tokens(words, starts, ends, cut_long(words, list(accumulate(map(len, sentences)))))
     words, starts, ends, _ = tokenize(document.text, document.language)
     breaks = {bisect_left(starts, sentence[0][0]) for sentence in sentences[1:]} | {len(words)}
@@ -43,8 +43,8 @@ def align(document: Document, kind: TaskKind) -> Alignment:
     spans: list[TokenSpan] = []
     inexact = []
     for span in flatten(document.spans):
-        first = max(bisect_right(tokens.ends, span.start), spans[-1][1] if spans else 0)
-        end = bisect_left(tokens.starts, span.end)
+        first, end = tokens.touching(span.start, span.end)
+        first = max(first, spans[-1][1] if spans else 0)
         if first >= end:
             inexact.append(span)
             continue
@@ -55,7 +55,7 @@ def align(document: Document, kind: TaskKind) -> Alignment:
             inexact.append(span)
         spans += [(left, right, span.label) for left, right in zip([first, *breaks], [*breaks, end], strict=True)]
     unknown = bytearray(len(tokens.words) if document.unknown else 0)
-    for start, stop in document.unknown:
-        first, end = bisect_right(tokens.ends, start), bisect_left(tokens.starts, stop)
+    for stretch in document.unknown:
+        first, end = tokens.touching(*stretch)
         unknown[first:end] = b"\x01" * (end - first)
     return Alignment(tokens, spans, inexact, bytes(unknown))

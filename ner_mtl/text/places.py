@@ -1,6 +1,6 @@
 """Where a span of characters lies among tokens and sentences."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator
 
 from ner_mtl.document import Span
@@ -10,7 +10,7 @@ from ner_mtl.text.tokens import Tokens
 
 def token_span(tokens: Tokens, span: Span) -> TokenSpan:
     """Widened to whole tokens."""
-    return bisect_right(tokens.ends, span.start), bisect_left(tokens.starts, span.end), span.label
+    return *tokens.touching(span.start, span.end), span.label
 
 
 def sentence_of(tokens: Tokens, span: Span) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 import regex
 
@@ -23,11 +24,18 @@ COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
 _drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
 _drop_surrogates = re.compile("[\ud800-\udfff]").sub
+_MOST_MARKS = 100
+_drop_piled_marks = regex.compile(rf"[\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}}\K[\p{{M}}\uff9e\uff9f]*").sub
 _is_plain = re.compile("[А-яЁё0-9]*|[A-Za-z0-9]*|[!-~«»—–]").fullmatch
 _is_folded = re.compile("[А-я0-9]*|[!#-@«»—]").fullmatch
 _has_cyrillic = re.compile("[\u0400-\u04ff]").search
 _has_true_cyrillic = re.compile(f"(?![{_CYRILLIC}])[\u0400-\u04ff]").search
 _has_true_latin = re.compile(f"(?![{_LATIN}])[A-Za-z]").search
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """A letter keeps its first hundred combining marks, as Unicode's sorting of them takes quadratic time."""
+    return unicodedata.normalize(form, _drop_piled_marks("", text) if len(text) > _MOST_MARKS else text)
 
 
 def _in_one_script(word: str) -> str:
@@ -49,7 +57,7 @@ def clean(word: str) -> str:
         return word
     if word in _TREEBANK_QUOTES:
         return _TREEBANK_QUOTES[word]
-    word = unicodedata.normalize("NFKD", _drop_invisible("", _drop_surrogates("\ufffd", word))).translate(_HYPHENS)
+    word = normalized("NFKD", _drop_invisible("", _drop_surrogates("\ufffd", word))).translate(_HYPHENS)
     if _has_cyrillic(word):
         word = _in_one_script(word)
     return unicodedata.normalize("NFC", _drop_stress("", word))

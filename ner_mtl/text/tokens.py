@@ -21,6 +21,10 @@ class Tokens(NamedTuple):
     # For each sentence, the number of the token after its last.
     sentence_ends: list[int]
 
+    def touching(self, start: int, end: int) -> tuple[int, int]:
+        """The first token that shares a character with this stretch, and the one after the last."""
+        return bisect_right(self.ends, start), bisect_left(self.starts, end)
+
 
 def _any_of(words: str) -> str:
     return "|".join(map(look_alike_pattern, words.split()))
