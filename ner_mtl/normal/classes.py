@@ -1,6 +1,8 @@
 """The few closed classes of words that the dictionary does not mark."""
 
-from ner_mtl.normal.dictionary import readings
+from functools import lru_cache
+
+from ner_mtl.normal.dictionary import CACHED_WORDS, readings
 
 _GOVERNED: dict[str, dict[str, float]] = {
     "без близ вблизи вдоль вместо вне внутри возле вокруг впереди вроде вследствие для до из из-за из-под": {"gent": 1},
@@ -46,6 +48,7 @@ RELATIVES = word_set(
 )
 
 
+@lru_cache(CACHED_WORDS)
 def is_one_of(word: str, nouns: frozenset[str]) -> bool:
     """Whether the word, in lower case, is a singular form of one of the nouns."""
     return word in nouns or any(r.nominative in nouns and r.slot[1] != "plur" for r in readings(word))

@@ -48,6 +48,8 @@ def choose_forms(mentions: list[Mention]) -> list[str]:
     settled: set[str] = set()
 
     def best(mention: Mention) -> tuple[float, str]:
+        if len(mention.forms) == 1:
+            return 1, next(iter(mention.forms))
         weights = dict(mention.forms)
         for form in weights:
             for name, source, strength in _names(mention.written, form, mention.kind):
@@ -88,6 +90,8 @@ def unify_spelling(mentions: list[Mention], forms: list[str]) -> list[str]:
                 return not name.isupper(), name.islower()
             return not name.islower(), not name.isupper()
 
+        if len(counts) == 1:
+            return next(iter(counts))
         return max(counts, key=lambda name: (merit(name), "ё" in name.lower(), counts[name]))
 
     winners = {group: best(group[0], counts) for group, counts in spellings.items()}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import dropwhile, pairwise
-from typing import NamedTuple
 
 from ner_mtl.normal.classes import AGREEING_TYPES, NAME_TYPES, PREPOSITIONS, RELATIVES, is_one_of
 from ner_mtl.normal.dictionary import (
@@ -19,15 +18,13 @@ from ner_mtl.normal.dictionary import (
     parses,
     slots_of,
 )
+from ner_mtl.normal.surroundings import Surroundings
 from ner_mtl.normal.verbs import agrees, takes_no_person
-from ner_mtl.normal.words import OPENING_QUOTES, WORD, tidy
-from ner_mtl.text.spelling import fold
+from ner_mtl.normal.words import OPENING_QUOTES
 
 Expectation = dict[Slot, float]
 
-_REACH = 100
 _VERBAL = frozenset({"VERB", "INFN", "GRND", "PRTF", "PRTS"})
-_tokens = re.compile(rf"{WORD}|\n\s*\n|\S").findall
 _OBJECTS = frozenset({"его", "ее", "их"})
 _QUOTES = frozenset(OPENING_QUOTES + "»”'")
 
@@ -43,21 +40,6 @@ _AFTER_NOUN = _by_case(0.35, 1, 0.25, 0.12, 0.15, 0.03)
 _IN_LIST = _by_case(1, 0.12, 0.12, 0.08, 0.12, 0.05)
 _AFTER_NAME_TYPE = _by_case(1, 0.3, 0.1, 0.1, 0.1, 0.05)
 _QUOTED_AFTER_NAME_TYPE = _by_case(1, 0.01, 0.001, 0.001, 0.001, 0.001)
-
-
-class Surroundings(NamedTuple):
-    """Tokens in lower case, the nearest first on both sides."""
-
-    before: list[str]
-    after: list[str]
-    has_small_letters: bool
-
-
-def surroundings(text: str, start: int, end: int) -> Surroundings:
-    before, after = text[max(start - _REACH, 0) : start], text[end : end + _REACH // 2]
-    near = before[-20:] + text[start : min(end, start + _REACH)] + after[:20]
-    left, right = _tokens(tidy(before))[:-10:-1], _tokens(tidy(after))[:5]
-    return Surroundings([fold(t).lower() for t in left], [fold(t).lower() for t in right], not near.isupper())
 
 
 @lru_cache(CACHED_WORDS)

@@ -16,6 +16,7 @@ ADJECTIVAL = frozenset({"ADJF", "PRTF"})
 CACHED_WORDS = 20_000
 _MAIN_CASES = {case: case for case in CASES} | {"gen2": "gent", "acc2": "accs", "loc2": "loct"}
 _IRREGULAR = frozenset({"Infr", "Arch", "Erro", "Dist", "Slng"})
+_KEPT_MARKS = frozenset({"sing", "plur", "masc", "femn", "neut", "past", "pres", "actv", "pssv", "ADJF", "PRTF"})
 
 is_russian = re.compile("(?=.{1,50}$)[а-яё]+(?:-[а-яё]+){0,4}").fullmatch
 
@@ -40,6 +41,7 @@ def _analyzer() -> Any:
     return MorphAnalyzer()
 
 
+@lru_cache(CACHED_WORDS)
 def is_known(word: str, exactly: bool = False) -> bool:
     """`exactly` keeps е from standing for ё."""
     return bool(is_russian(word)) and _analyzer().word_is_known(word, strict=exactly)
@@ -56,6 +58,7 @@ def known_ending(word: str) -> str | None:
     return next(filter(is_known, (word[start:] for start in range(2, len(word) - 4))), None)
 
 
+@lru_cache(CACHED_WORDS)
 def likeliest(word: str) -> frozenset[str]:
     """The grammemes of the word's likeliest analysis."""
     return found[0].tag.grammemes if (found := parses(word)) else frozenset()
@@ -71,19 +74,22 @@ def slots_of(marks: frozenset[str]) -> list[Slot]:
 
 def shared_letters(a: str, b: str) -> int:
     """How many letters two words start with alike."""
-    return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    while not a.startswith(b):
+        b = b[:-1]
+    return len(b)
 
 
-def _nominative(parse: Any, lexeme: list[Any]) -> Any:
+def _nominative(parse: Any, nominatives: list[Any]) -> Any:
     """The form that differs from this one in case alone. `parse.inflect` may stray to another stem or gender."""
     marks = parse.tag.grammemes
-    wanted = marks & {"sing", "plur", "masc", "femn", "neut", "past", "pres", "actv", "pssv", "ADJF", "PRTF"} | {"nomn"}
+    wanted = marks & _KEPT_MARKS
 
     def distance(form: Any) -> tuple[int, int, int]:
         others = form.tag.grammemes
         return len(others & _IRREGULAR), len(others ^ marks), -shared_letters(form.word, parse.word)
 
-    return min((form for form in lexeme if wanted <= form.tag.grammemes), key=distance, default=parse)
+    fitting = [form for form in nominatives if wanted <= form.tag.grammemes]
+    return fitting[0] if len(fitting) == 1 else min(fitting, key=distance, default=parse)
 
 
 def familiarity(form: Any) -> float:
@@ -105,7 +111,7 @@ def readings(word: str) -> list[Reading]:
         if "nomn" not in marks and ("Fixd" not in marks or "Infr" in marks):  # МКАД declines in speech
             name = parse.normal_form, parse.tag.POS, marks & {"anim", "Name", "Surn", "Patr", "Geox"}
             if name not in lexemes:
-                lexemes[name] = parse.lexeme
+                lexemes[name] = [form for form in parse.lexeme if "nomn" in form.tag.grammemes]
             nominative = _nominative(parse, lexemes[name])
         # The root softens the corpus's preference for a case, which the context knows better.
         weight = parse.score**0.5 * (0.3 if marks & _IRREGULAR else 1) * familiarity(nominative)

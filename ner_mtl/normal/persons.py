@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from functools import lru_cache
-from heapq import nlargest
 
 from ner_mtl.normal.classes import word_set
 from ner_mtl.normal.dictionary import (
@@ -119,6 +118,6 @@ def person_analyses(words: list[str], gaps: list[str]) -> list[Analysis]:
             forms = options[case, gender]
             if gender == "plur" and "и" in words and not is_last:  # Бориса и Анны Ивановых
                 forms = max(options[case, "masc"], options[case, "femn"], key=lambda forms: max(forms.values()))
-            longer = ((w * share, (*done, form)) for w, done in beams[case, gender] for form, share in forms.items())
-            beams[case, gender] = nlargest(_KEPT, longer)
+            longer = [(w * share, (*done, form)) for w, done in beams[case, gender] for form, share in forms.items()]
+            beams[case, gender] = sorted(longer, reverse=True)[:_KEPT]
     return [Analysis(forms, slot, weight) for slot, beam in beams.items() for weight, forms in beam]

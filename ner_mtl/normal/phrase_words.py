@@ -1,6 +1,7 @@
 """What each word of a noun phrase can be, judged by itself and its neighbour."""
 
 import re
+from typing import NamedTuple
 
 from ner_mtl.normal.classes import NAME_TYPES, PLACE_TYPES, PREPOSITIONS, is_one_of
 from ner_mtl.normal.dictionary import ADJECTIVAL, Reading, Slot, is_known, likeliest, parses
@@ -19,28 +20,43 @@ def _is_adjective(reading: Reading) -> bool:
     return bool(reading.marks & ADJECTIVAL or (is_name and _ends_as_adjective(reading.nominative)))
 
 
+class _Word(NamedTuple):
+    readings: list[Reading]
+    plausible: list[Reading]
+    adjectives: list[Reading]
+
+
 class Phrase:
     """`gaps` has what follows each word. The methods take a word's place in the phrase."""
 
     def __init__(self, written: list[str], gaps: list[str], kind: Kind, capitals_matter: bool) -> None:
         self.written, self.gaps, self.kind, self.capitals_matter = written, gaps, kind, capitals_matter
         self.words = [word.lower() for word in written]
+        self._known: list[_Word | None] = [None] * len(written)
+
+    def _word(self, place: int) -> _Word:
+        if not (found := self._known[place]):
+            word = self.written[place]
+            may_be_name = self.kind is not Kind.OTHER and (
+                len(self.words) == 1 or (word.istitle() and "ADJF" not in likeliest(self.words[place]))
+            )
+            every = noun_readings(word, self.kind, may_be_name, self.capitals_matter)
+            plausible = [reading for reading in every if reading.weight > _PLAUSIBLE]
+            found = self._known[place] = _Word(every, plausible, list(filter(_is_adjective, every)))
+        return found
 
     def readings(self, place: int) -> list[Reading]:
-        word = self.written[place]
-        may_be_name = self.kind is not Kind.OTHER and (
-            len(self.words) == 1 or (word.istitle() and "ADJF" not in likeliest(self.words[place]))
-        )
-        return noun_readings(word, self.kind, may_be_name, self.capitals_matter)
+        return self._word(place).readings
 
     def plausible(self, place: int) -> list[Reading]:
-        return [reading for reading in self.readings(place) if reading.weight > _PLAUSIBLE]
+        return self._word(place).plausible
 
     def adjectives(self, place: int) -> list[Reading]:
-        return list(filter(_is_adjective, self.readings(place)))
+        return self._word(place).adjectives
 
     def adjective(self, place: int, slots: list[Slot]) -> Reading | None:
-        return max((r for r in self.adjectives(place) if r.slot in slots), key=lambda r: r.weight, default=None)
+        fitting = [reading for reading in self.adjectives(place) if reading.slot in slots]
+        return max(fitting, key=lambda reading: reading.weight) if fitting else None
 
     def is_function_word(self, place: int) -> bool:
         word = self.words[place]
@@ -59,6 +75,8 @@ class Phrase:
 
     def qualifies_next(self, place: int, slot: Slot) -> bool:
         """Городского may be a noun, but not in городского совета."""
+        if not self.adjectives(place):
+            return False
         slots = [r.slot for r in self.readings(place + 1) if "NOUN" in r.marks and r.slot[0] == slot[0]]
         return bool(self.adjective(place, slots)) and not self.owns_next(place, slot)
 

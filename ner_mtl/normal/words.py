@@ -1,11 +1,12 @@
 """A name as words between separators, and the way back from a dictionary's spelling to the writer's."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
-from ner_mtl.normal.dictionary import Slot, is_known, shared_letters
+from ner_mtl.normal.dictionary import CACHED_WORDS, Slot, is_known, shared_letters
 from ner_mtl.text.spelling import COLOUR_CODE_TAIL, INVISIBLE, clean
 
 JOINERS = "-'’"
@@ -60,6 +61,7 @@ def key(text: str) -> str:
     return text.lower().replace("ё", "е")
 
 
+@lru_cache(CACHED_WORDS)
 def respell(written: str, form: str) -> str:
     """`form`, which is in lower case, with the capitals and the е or ё of the word that it comes from."""
     if key(written) == key(form):
