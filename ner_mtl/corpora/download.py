@@ -12,6 +12,7 @@ from urllib.request import urlopen
 from tqdm import tqdm
 
 from ner_mtl.corpora.archives import MOST_BYTES, is_archive, unpack
+from ner_mtl.corpora.streams import is_hidden
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import atomic_path
 
@@ -27,8 +28,9 @@ class Source(NamedTuple):
 
 
 def matching_files(folder: Path, patterns: Iterable[str]) -> list[Path]:
-    found = {path for pattern in patterns for path in folder.glob(pattern)}
-    return sorted((path for path in found if path.is_file() and path.name[0] != "."), key=Path.as_posix)
+    """Not those in hidden folders, such as the draft that a killed command left."""
+    found = {path for pattern in patterns for path in folder.glob(pattern) if path.is_file()}
+    return sorted((path for path in found if not is_hidden(path.relative_to(folder))), key=Path.as_posix)
 
 
 def digest_of(folder: Path, patterns: Iterable[str]) -> str:

@@ -39,18 +39,18 @@ def _entry(item: str) -> TaskEntry:
     front, has_path, path = map(str.strip, item.partition("="))
     name, *settings = map(str.strip, re.split("[:+]", front))
     if not has_path and name.lower() not in TASK_NAMES:
-        raise NerMtlError(f"unknown task {front!r}. {_CHOICES}")
+        raise NerMtlError(f"unknown task {front!r:.100}. {_CHOICES}")
     if not _NAME.fullmatch(name):
-        raise NerMtlError(f"{name!r} cannot name a task: use up to 64 letters, digits, - and _, a letter first")
-    if has_path and not path:
+        raise NerMtlError(f"{name!r:.100} cannot name a task: use up to 64 letters, digits, - and _, not - or _ first")
+    if has_path and (not path or "\0" in path):
         raise NerMtlError(f"the task {name} has no path after its =")
     words = [setting.lower() for setting in settings]
     heads = [head for head in get_args(EntityHead) if head in words]
     folds = [_fold(name, int(match[1]), int(match[2])) for match in map(_FOLD.fullmatch, words) if match]
     if len(heads[:1]) + len(folds[:1]) + ("relations" in words) != len(words):
         raise NerMtlError(
-            f"cannot read {front!r}. A task's name may be followed by one of :crf, :mlp and :nested, by +relations, "
-            f"and by a fold such as :2/5; for example, {name}:nested+relations"
+            f"cannot read {front!r:.100}. A task's name may be followed by one of :crf, :mlp and :nested, by "
+            f"+relations, and by a fold such as :2/5; for example, {name}:nested+relations"
         )
     # Unlike Path.expanduser, this leaves an unknown ~user as it is.
     place = Path(os.path.expanduser(path)) if path else None  # noqa: PTH111

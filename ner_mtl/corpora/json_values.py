@@ -2,6 +2,7 @@
 
 import json
 import re
+import reprlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,7 +32,7 @@ def _spread_values(name: str, text: str, first_line: int) -> Iterator[tuple[int,
             value, place = _decode(text, place)
             yield line, value
     except (ValueError, RecursionError) as error:
-        raise _failure(name, error, first_line) from None
+        raise _failure(name, error, first_line if isinstance(error, json.JSONDecodeError) else line) from None
 
 
 def json_values(stream: Stream) -> Iterator[tuple[int, Any]]:
@@ -54,5 +55,5 @@ def json_values(stream: Stream) -> Iterator[tuple[int, Any]]:
 def json_objects(stream: Stream) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, value in json_values(stream):
         if not isinstance(value, dict):
-            raise InputError(stream.name, f"expected a JSON object, found {json.dumps(value)[:40]}", number)
+            raise InputError(stream.name, f"expected a JSON object, found {reprlib.repr(value):.40}", number)
         yield number, value

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ner_mtl.corpora.corpus import Corpus, Split
+from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.repeats import RepeatIndex
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
@@ -45,7 +46,8 @@ def separate_leaks(
     """`drop_leaks`, in silence."""
     held_out = held_out_documents(corpora) + [("other held-out text", document) for document in also_held_out]
     index = RepeatIndex(document.text for _, document in held_out)
-    suspects = {each.text for corpus in corpora for each in corpus.train if index.find(each.text) is not None}
+    texts = {document.text for corpus in corpora for document in corpus.train}
+    suspects = {text for text in progress(texts, "looking for leaks") if index.find(text) is not None}
     # What many of them share with one held-out text is a footer or the like.
     index.learn_boilerplate(suspects)
     cleaned, leaks = [], []

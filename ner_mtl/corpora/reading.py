@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ner_mtl.corpora.streams import NOT_UTF8, file_stream
+from ner_mtl.corpora.streams import NOT_UTF8, damage_reported, file_stream
 from ner_mtl.errors import InputError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = "utf-8-sig", complaint: str = NOT_UTF8) -> str:
     """Line ends stay as they are, since offsets count them."""
-    with located(path, None, NOT_UTF8):
-        return path.read_bytes().decode("utf-8-sig")
+    with damage_reported(path):
+        content = path.read_bytes()
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(path, complaint, error.object.count(b"\n", 0, error.start) + 1) from None
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -28,8 +32,8 @@ def companion(path: Path, suffix: str) -> Path:
 
 @contextmanager
 def located(path: Path | str, line: int | None, problem: str | None = None) -> Iterator[None]:
-    """Give a parser's ValueError its file and line, and `problem` in place of its own words."""
+    """Give a parser's ValueError its file and line, and `problem` in place of its own words. Either may quote input."""
     try:
         yield
-    except ValueError as error:
-        raise InputError(path, problem or str(error), line) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(path, " ".join((problem or str(error)).split())[:400], line) from None

@@ -1,10 +1,11 @@
 """Finding texts that repeat one another, whatever their spacing, punctuation and letter case."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
+
+from ner_mtl.text.spelling import normalized
 
 # Texts are compared by their runs of this many words.
 _RUN = 5
@@ -22,7 +23,7 @@ _drop_silent = re.compile("[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]").sub
 
 
 def _words(text: str) -> list[str]:
-    return _find_words(_drop_silent("", unicodedata.normalize("NFKD", text).lower())) or text.split()
+    return _find_words(_drop_silent("", normalized("NFKD", text).lower())) or text.split()
 
 
 def _runs(words: list[str]) -> set[int]:

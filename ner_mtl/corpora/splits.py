@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
 from ner_mtl.corpora.corpus import Corpus, Split, kind_of
+from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.repeats import text_key
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # The documents of each file, by the split that it is in, or None.
 Parts = dict[Split | None, list[list[Document]]]
+# Documents that stay together, each with the key of its text.
+_Keyed = list[tuple[str, Document]]
 # With this many files, each is kept whole: its sentences are likely to be one text.
 _ENOUGH_FILES = 10
 FOLDS = range(3, 101)
@@ -35,13 +38,12 @@ def _ranked(groups: Iterable[tuple[str, ...]], salt: str) -> list[tuple[str, ...
     return sorted(distinct, key=lambda keys: hashlib.sha256((salt + " ".join(keys)).encode(errors="replace")).digest())
 
 
-def set_aside(groups: Sequence[Sequence[Document]], salt: str) -> tuple[list[list[Document]], list[Document]]:
+def _set_aside(groups: list[_Keyed], salt: str) -> tuple[list[_Keyed], list[Document]]:
     """The rest, and a tenth of the groups with all copies of their texts. Neither order, names nor labels count."""
-    keyed = [[(text_key(document.text), document) for document in group] for group in groups]
-    ranked = _ranked((tuple(key for key, _ in group) for group in keyed), salt)
+    ranked = _ranked((tuple(key for key, _ in group) for group in groups), salt)
     chosen = set(chain.from_iterable(ranked[: max(1, round(len(ranked) / 10))]))
-    rest = [[document for key, document in group if key not in chosen] for group in keyed]
-    return list(filter(None, rest)), [document for group in keyed for key, document in group if key in chosen]
+    rest = [[(key, document) for key, document in group if key not in chosen] for group in groups]
+    return list(filter(None, rest)), [document for group in groups for key, document in group if key in chosen]
 
 
 def complete_splits(name: str, parts: Parts) -> Corpus:
@@ -51,11 +53,12 @@ def complete_splits(name: str, parts: Parts) -> Corpus:
     if not files:
         log.info("%s: there are no training files, so the dev files train", name)
         files, held_out["dev"] = parts.get("dev", []), []
-    groups = _groups(files)
-    for split, documents in held_out.items():
-        if not documents:
-            groups, held_out[split] = set_aside(groups, split)
-    train = list(chain.from_iterable(groups))
+    train = list(chain.from_iterable(files))
+    if missing := [split for split, documents in held_out.items() if not documents]:
+        groups = [[(text_key(each.text), each) for each in group] for group in progress(_groups(files), "splitting")]
+        for split in missing:
+            groups, held_out[split] = _set_aside(groups, split)
+        train = [document for group in groups for _, document in group]
     if not any(document.text.strip() for document in train) or not all(held_out.values()):
         raise NerMtlError(f"{name}: too few different documents to give train, dev and test one each")
     return Corpus(name, kind_of(chain(train, *held_out.values())), train, held_out["dev"], held_out["test"])

@@ -1,10 +1,12 @@
 """Files, folders, archives and standard input as streams of numbered lines."""
 
 import bz2
+import errno
 import gzip
 import io
 import logging
 import lzma
+import struct
 import sys
 import tarfile
 import zipfile
@@ -24,8 +26,15 @@ Lines = Iterator[tuple[int, str]]
 OnBytes = Callable[[int], object]
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# zipfile raises RuntimeError for a password or an unknown compression method.
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_DAMAGE = (
+    *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
+    # For a password, an unknown compression method, and impossible names and offsets.
+    *(RuntimeError, ValueError, OverflowError, struct.error),
+)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Text packs some ten times smaller, and a run of one byte a thousand times or more.
+_MOST_GROWTH, _HARMLESS_BYTES = 500, 1 << 24
+_BLOCK = 1 << 16
 
 
 class Stream(NamedTuple):
@@ -39,12 +48,34 @@ class Stream(NamedTuple):
 class _CountedFile(io.FileIO):
     def __init__(self, path: Path, on_bytes: OnBytes) -> None:
         super().__init__(path)
-        self.on_bytes = on_bytes
+        self.on_bytes, self.taken = on_bytes, 0
 
-    def readinto(self, buffer: Any) -> int | None:
-        count = super().readinto(buffer)
-        self.on_bytes(count or 0)
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer) or 0
+        self.taken += count
+        self.on_bytes(count)
         return count
+
+
+class _Unpacked(io.RawIOBase):
+    """What a decompressor gives, for as long as that is in proportion to the `packed` bytes that it has taken."""
+
+    def __init__(self, name: str, file: Any, packed: Callable[[], int]) -> None:
+        self.name, self.file, self.packed, self.given = name, file, packed, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.file.readinto1(buffer)
+        self.given += count
+        check_growth(self.name, self.given, self.packed())
+        return count
+
+
+def check_growth(name: str | Path, unpacked: int, packed: int) -> None:
+    if unpacked > max(_HARMLESS_BYTES, _MOST_GROWTH * packed):
+        raise InputError(name, f"unpacks to over {_MOST_GROWTH} times its size; if it is sound, unpack it first")
 
 
 def content_suffix(path: PurePath) -> str:
@@ -56,21 +87,30 @@ def is_hidden(path: PurePath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """In order of name, through links too, without hidden files and folders."""
+def visible_files(folder: Path, within: Collection[Path] = ()) -> list[Path]:
+    """In order of name, without hidden files and folders. Links are followed, but not back to a folder above."""
+    real = folder.resolve()
+    if any(above.is_relative_to(real) for above in within):
+        return []
     entries = sorted(entry for entry in folder.iterdir() if not is_hidden(PurePath(entry.name)))
-    return [file for entry in entries for file in (visible_files(entry) if entry.is_dir() else [entry])]
+    return [
+        file for entry in entries for file in (visible_files(entry, [*within, real]) if entry.is_dir() else [entry])
+    ]
 
 
 @contextmanager
 def damage_reported(name: str | Path) -> Iterator[None]:
+    """A full disk is not the file's fault, and stays an OSError."""
     try:
         yield
     except _DAMAGE as error:
-        raise InputError(name, f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        if getattr(error, "errno", None) in _NO_ROOM:
+            raise
+        cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
+        raise InputError(name, f"cannot be read: {' '.join(cause.split()):.300}") from None
 
 
-def _decoded(name: str, stream: Iterable[bytes]) -> Lines:
+def decoded_lines(name: str, stream: Iterable[bytes]) -> Lines:
     number = 0
     with damage_reported(name):
         try:
@@ -82,15 +122,25 @@ def _decoded(name: str, stream: Iterable[bytes]) -> Lines:
             raise InputError(name, NOT_UTF8, number) from None
 
 
-def _stream(name: str, file: Iterable[bytes]) -> Stream:
+def _stream(name: str, file: Any, packed: Callable[[], int], is_member: bool = False) -> Stream:
     path = PurePath(name)
-    decompress = _DECOMPRESSORS.get(path.suffix.lower())
-    return Stream(name, content_suffix(path), _decoded(name, decompress(file) if decompress else file))
+    if decompress := _DECOMPRESSORS.get(path.suffix.lower()):
+        file = decompress(file)
+    if decompress or is_member:
+        file = io.BufferedReader(_Unpacked(name, file, packed), _BLOCK)
+    return Stream(name, content_suffix(path), decoded_lines(name, file))
 
 
 def file_stream(path: Path) -> Stream:
-    """A small file, which may be compressed."""
-    return _stream(str(path), io.BytesIO(path.read_bytes()))
+    """A corpus file, which may be compressed. It is read at once, so its lines need not be read to the end."""
+    with damage_reported(path):
+        content = path.read_bytes()
+    stream = _stream(str(path), io.BytesIO(content), content.__len__)
+    if len(content) < _BLOCK:
+        return stream
+    from ner_mtl.corpora.progress import progress  # tqdm is slow to import, and tagging starts here too
+
+    return stream._replace(lines=iter(progress(stream.lines, f"reading {path.name}", unit="line")))
 
 
 def _readable(container: Path, names: Sequence[str], suffixes: Collection[str]) -> list[str]:
@@ -118,14 +168,18 @@ def list_files(paths: Iterable[Path | str], suffixes: Collection[str]) -> list[P
 def open_streams(path: Path, suffixes: Collection[str], on_bytes: OnBytes) -> Iterator[Stream]:
     """The file, or each member of a zip archive that has one of `suffixes`."""
     if str(path) == STANDARD_INPUT:
-        yield _stream("<stdin>", sys.stdin.buffer)
+        yield Stream("<stdin>", "", decoded_lines("<stdin>", sys.stdin.buffer))
         return
-    with damage_reported(path), io.BufferedReader(_CountedFile(path, on_bytes), 1 << 16) as file:
+    with damage_reported(path), _CountedFile(path, on_bytes) as counted:
+        file = io.BufferedReader(counted, _BLOCK)
         if path.suffix.lower() != ".zip":
-            yield _stream(str(path), file)
+            yield _stream(str(path), file, lambda: counted.taken)
             return
         with zipfile.ZipFile(file) as archive:
             names = [name for name in archive.namelist() if not name.endswith("/") and not is_hidden(PurePath(name))]
+            if len(set(names)) < len(names):
+                raise InputError(path, "holds two files of one name")
             for name in _readable(path, sorted(names), suffixes):
+                check_growth(path, (info := archive.getinfo(name)).file_size, info.compress_size)
                 with archive.open(name) as member:
-                    yield _stream(f"{path}/{name}", io.BufferedReader(member))  # type: ignore[type-var]
+                    yield _stream(f"{path}/{name}", member, lambda: counted.taken, is_member=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ner_mtl.corpora.progress import progress
 from ner_mtl.document import Document, TaskKind, flatten
 from ner_mtl.text.alignment import align
 
@@ -23,7 +24,7 @@ class Summary:
 
 def summarize(documents: Iterable[Document], kind: TaskKind) -> Summary:
     summary = Summary()
-    for document in documents:
+    for document in progress(documents, "counting"):
         alignment = align(document, kind)
         summary.documents += 1
         summary.sentences += len(alignment.tokens.sentence_ends)

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from ner_mtl.corpora.reading import located
 from ner_mtl.corpora.streams import Lines, Stream
 from ner_mtl.errors import InputError
 
@@ -25,11 +26,20 @@ def find_name(names: Sequence[str], wanted: Sequence[str]) -> int | None:
     return None
 
 
+def split_line(line: str, separator: str, is_padded: bool = False) -> list[str]:
+    """The cells of a row that is one line. Raises ValueError."""
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=is_padded))
+    except csv.Error as error:
+        raise ValueError(error) from None
+
+
 def _find_header(stream: Stream, wanted: Sequence[str]) -> tuple[list[str], str, int]:
     """The cells, the separator and the wanted column. A space after the separator says that all rows have one."""
     seen = []
     for number, line in islice(stream.lines, _LINES_BEFORE_HEADER):
-        readings = [(next(csv.reader([line], delimiter=mark, skipinitialspace=True)), mark) for mark in _SEPARATORS]
+        with located(stream.name, number):
+            readings = [(split_line(line, mark, is_padded=True), mark) for mark in _SEPARATORS]
         for cells, separator in sorted(readings, key=lambda reading: -len(reading[0])):
             if (column := find_name(cells, wanted)) is not None:
                 padding = " " * (line.count(f"{separator} ") == len(cells) - 1)
@@ -59,12 +69,19 @@ def _rows(name: str, lines: Lines, separator: str) -> Iterator[tuple[int, list[s
             yield number, cells
 
 
+def _distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for place, name in enumerate(map(str.strip, header), 1):
+        while not name or name in names:
+            name = f"{name or 'column'}_{place}"
+        names[name] = None
+    return list(names)
+
+
 def read_table(stream: Stream, wanted: Sequence[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
     """For each row: its first line, its cell in the wanted column, and its other cells by name."""
     header, separator, column = _find_header(stream, wanted)
-    names: list[str] = []
-    for place, name in enumerate(map(str.strip, header), 1):
-        names.append(name if name and name not in names else f"{name or 'column'}_{place}")
+    names = _distinct_names(header)
     # Blank columns under no name are a spreadsheet's padding.
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
     for number, cells in _rows(stream.name, stream.lines, separator):

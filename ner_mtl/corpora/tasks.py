@@ -11,6 +11,7 @@ from ner_mtl.corpora.download import digest_of, download, matching_files
 from ner_mtl.corpora.entries import TaskEntry, task_entries
 from ner_mtl.corpora.named import CORPORA, SAMPLES
 from ner_mtl.corpora.paths import read_parts
+from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.sample import SAMPLE_FOLDER
 from ner_mtl.corpora.splits import Parts, complete_splits, fold_splits
 from ner_mtl.errors import InputError, NerMtlError
@@ -84,7 +85,7 @@ def _named_parts(name: str) -> Parts:
         for pattern in patterns:
             if not (files := matching_files(folder, [pattern])):
                 raise InputError(folder, f"has no {pattern}; complete this folder, or remove it to have it downloaded")
-            for file in files:
+            for file in progress(files, f"reading {name}", unit="file"):
                 parts.setdefault(named.split_of(file) if named.split_of else split, []).append(named.reader(file))
     if named.digest and digest_of(folder, named.patterns) != named.digest:
         log.warning("%s: %s differs from the published corpus, so its scores are not comparable", name, folder)

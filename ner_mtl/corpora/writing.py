@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
 
 from ner_mtl.corpora.formats.columns import Row
 from ner_mtl.document import Document, TaskKind, flatten
@@ -20,14 +19,11 @@ def sentence_rows(document: Document, kind: TaskKind) -> Iterator[list[Row]]:
     """
     text, spans = document.text, flatten(document.spans)
     tokens = document_tokens(document, "words")
-    edges = sorted({edge for span in spans for edge in span[:2]})
-    pieces = [
-        piece
-        for start, end in zip(tokens.starts, tokens.ends, strict=True)
-        for piece in pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
-        if text[piece[0] : piece[1]].strip()
-    ]
-    starts = [start for start, _ in pieces]
+    edges = {edge for span in spans for edge in span[:2]}
+    cuts = [edge for edge in edges if bisect_left(tokens.starts, edge) > bisect_right(tokens.ends, edge)]
+    bounds = zip(sorted(tokens.starts + cuts), sorted(tokens.ends + cuts), strict=True)
+    pieces = [(start, end, word) for start, end in bounds if (word := " ".join(text[start:end].split()))]
+    starts = [start for start, _, _ in pieces]
     openers = {tokens.starts[end] for end in tokens.sentence_ends[:-1]}
     tags = ["O"] * len(pieces)
     for span in spans:
@@ -37,8 +33,8 @@ def sentence_rows(document: Document, kind: TaskKind) -> Iterator[list[Row]]:
             if place > first:
                 openers.discard(starts[place])
     rows: list[Row] = []
-    for (start, end), tag, following in zip(pieces, tags, [*starts[1:], None], strict=False):
-        rows.append(Row(" ".join(text[start:end].split()), tag, "" if following == end else " "))
+    for (_, end, word), tag, following in zip(pieces, tags, [*starts[1:], None], strict=False):
+        rows.append(Row(word, tag, "" if following == end else " "))
         if following is None or following in openers:
             yield rows
             rows = []

@@ -1,4 +1,5 @@
 import io
+import os
 import threading
 import zipfile
 from dataclasses import replace
@@ -25,6 +26,7 @@ def zipped(files):
 BODIES = {
     "/good.zip": zipped(FILES | {"setup.py": "", "../../../../outside.txt": ""}),
     "/cut.zip": zipped(FILES),
+    "/stalled.zip": zipped(FILES),
     "/changed.zip": zipped(FILES | {"test.txt": "Тула B-LOC\n"}),
     "/page.zip": b"<html>Sign in</html>",
 } | {f"/{name}": text.encode() for name, text in FILES.items()}
@@ -38,7 +40,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Length", str(len(BODIES[self.path])))
         self.end_headers()
-        self.wfile.write(BODIES[self.path][: 50 if self.path == "/cut.zip" else None])
+        self.wfile.write(BODIES[self.path][: 50 if self.path in ("/cut.zip", "/stalled.zip") else None])
+        if self.path == "/stalled.zip":
+            self.rfile.read()  # until the client is gone
 
     def log_message(self, *arguments):
         pass
@@ -81,6 +85,26 @@ def test_a_failed_download_leaves_nothing(serve, cache, name, message):
     with pytest.raises(NerMtlError, match=f"{name}.*{message}"):
         load_tasks("wikiner")
     assert list(cache.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["good.zip", "train.txt"])
+def test_a_download_onto_a_full_disk_leaves_nothing(serve, cache, full_disk, name):
+    serve(name)
+    with full_disk(10), pytest.raises(NerMtlError, match="File too large"):
+        load_tasks("wikiner")
+    assert list(cache.iterdir()) == []
+
+
+def test_a_killed_download_is_done_again(serve, cache, kill_when):
+    serve("train.txt", "stalled.zip")
+    script = (
+        "from pathlib import Path; from ner_mtl.corpora.download import Source, download; "
+        f"download({CORPORA['wikiner'].sources}, ['*.txt'], '', Path({str(cache / 'wikiner')!r}))"
+    )
+    kill_when(["-c", script], lambda: any("stalled.zip" in names for _, _, names in os.walk(cache)))
+    assert not (cache / "wikiner").exists()
+    serve("good.zip")
+    assert load_tasks("wikiner")[0].test[0].text == "test Тверь"
 
 
 def test_the_data_folder_comes_first_and_changes_are_reported(serve, write, tmp_path, monkeypatch, caplog):

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 
-from ner_mtl.corpora.formats.standoff import Mention, covered_text, place_mentions
-from ner_mtl.corpora.reading import companion, numbered_lines, read_text
+from ner_mtl.corpora.formats.standoff import Mention, checked_pieces, covered_text, place_mentions
+from ner_mtl.corpora.reading import companion, located, numbered_lines, read_text
 from ner_mtl.corpora.writing import unspaced
 from ner_mtl.document import Document, Relation
 from ner_mtl.errors import InputError
 
 _ENTITY = re.compile(r"(T\S*)\s+(\S+)\s+(\d{1,9}\s+\d{1,9}(?:; ?\d{1,9}\s+\d{1,9})*)(?:\s(.*))?")
-_RELATION = re.compile(r"R\S*\s+(\S+)\s+\S+:(\S+)\s+\S+:(\S+)")
-_EVENT = re.compile(r"(E\S*)\s+\S+:(\S+)((?:\s+\S+:\S+)*)")
+# The groups are atomic, or else an argument with several colons would be tried at each.
+_RELATION = re.compile(r"R\S*\s+(\S+)\s+(?>\S+:(\S+))\s+\S+:(\S+)")
+_EVENT = re.compile(r"(E\S*)\s+(?>\S+:(\S+))((?>\s+\S+:\S+)*)")
 # Attributes, normalisations, equivalences, notes and events with no trigger, which a Document has no place for.
 _OTHER = re.compile(r"[EAMN]\S*\d\s|[*#]")
 _WITHIN_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_MOST_BARE_LINES = 2000  # each is looked for in the whole text
 
 
 def read_brat(path: Path) -> list[Document]:
@@ -23,13 +26,16 @@ def read_brat(path: Path) -> list[Document]:
     text = read_text(companion(path, ".txt"))
     mentions: dict[str, Mention] = {}
     links, roles, triggers, other_ids = [], [], {}, set()
+    bare_lines = count(1)
     for number, line in numbered_lines(path):
-        line = line.strip()
+        if not (line := line.strip()):
+            continue
         if entity := _ENTITY.fullmatch(line):
             pieces = [(int(start), int(end)) for start, end in map(str.split, entity[3].split(";"))]
-            mention = Mention(pieces, entity[2], entity[4], number)
+            with located(path, number):
+                mention = Mention(checked_pieces(text, pieces), entity[2], entity[4], number)
             if mentions.setdefault(entity[1], mention)[:2] != mention[:2]:
-                raise InputError(path, f"{entity[1]} is the id of two spans", number)
+                raise InputError(path, f"{entity[1]:.60} is the id of two spans", number)
         elif relation := _RELATION.match(line):
             links.append((number, relation[1], relation[2], relation[3]))
         elif _OTHER.match(line):
@@ -37,9 +43,9 @@ def read_brat(path: Path) -> list[Document]:
                 triggers[event[1]] = event[2]
                 roles += [(event[1], *argument.rsplit(":", 1)) for argument in event[3].split()]
             other_ids.add(line.split()[0])
-        elif line not in text:
+        elif next(bare_lines) > _MOST_BARE_LINES or line not in text:
             raise InputError(path, "expected a brat line such as `T1<tab>PER 0 4<tab>Иван`", number)
-        elif line and mentions:
+        elif mentions:
             # A bare line of the text: a quote that ran on past a line break, or a stray one, as NEREL has.
             name, last = next(reversed(mentions.items()))
             if last.quote != (covered := covered_text(text, last.pieces)) and line in covered:
@@ -56,7 +62,7 @@ def read_brat(path: Path) -> list[Document]:
         if head in spans and tail in spans:
             relations.add(Relation(spans[head], spans[tail], label))
         elif missing := {head, tail} - spans.keys() - other_ids:
-            raise InputError(path, f"the relation names {min(missing)}, which is not in this file", number)
+            raise InputError(path, f"the relation names {min(missing):.60}, which is not in this file", number)
     return [Document(path.stem, text, sorted(set(spans.values())), sorted(relations))]
 
 

@@ -40,7 +40,7 @@ def unquoted(cell: str) -> str:
 
 
 def is_entity_tag(tag: str) -> bool:
-    return tag in ("O", "o") or (len(tag) > 2 and tag[:2].upper() in _PREFIXES)
+    return tag in ("O", "o") or (tag[:2].upper() in _PREFIXES and bool(tag[2:].strip()))
 
 
 def _entities(tokens: list[Offsets], tags: Iterable[str]) -> list[Span]:

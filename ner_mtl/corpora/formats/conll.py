@@ -1,6 +1,5 @@
 """CoNLL columns: a token a line with its tag, and a blank line between sentences."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -11,13 +10,14 @@ from typing import TextIO
 
 from ner_mtl.corpora.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag, unquoted
 from ner_mtl.corpora.reading import numbered_lines
+from ner_mtl.corpora.tables import split_line
 from ner_mtl.corpora.writing import sentence_rows
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.errors import InputError
 
 _TAG_HEADINGS = frozenset({"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos", "upos", "тег"})
 _WORD_HEADINGS = frozenset({"word", "words", "token", "tokens", "form", "text", "слово", "токен"})
-_COMMENT = re.compile(r"#[^\t]* = |# [^\t]* [^\t]*$")
+_COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$")
 _is_number = re.compile(r"\d+(\.0)?").fullmatch
 
 # Cells by line number.
@@ -36,7 +36,7 @@ def _splitter(lines: Iterable[str]) -> Callable[[str], list[str]]:
     separator = next((mark for mark in ";," if all(mark in line and "\t" not in line for line in opening)), "")
     if not separator or all(len(line.split()) > 1 and separator not in line.split()[-1] for line in opening):
         return _split_at_whitespace
-    return lambda line: [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+    return lambda line: [cell.strip() for cell in split_line(line, separator)]
 
 
 def _is_comment(line: str, cells: list[str]) -> bool:
@@ -54,7 +54,10 @@ def _read_table(path: Path) -> tuple[list[list[str] | Mark], Rows]:
     rows: Rows = {}
     split = _splitter(line for _, line in numbered_lines(path))
     for number, line in numbered_lines(path):
-        cells = split(line)
+        try:
+            cells = split(line)
+        except ValueError as error:
+            raise InputError(path, str(error), number) from None
         if line.startswith("-DOCSTART-") or NEW_DOCUMENT.match(line):
             items.append(Mark.DOCUMENT)
         elif not any(cells):
@@ -86,9 +89,10 @@ def _tag_scheme(path: Path, rows: Rows, word_column: int, tag_column: int) -> tu
     plain = {tag for tag in tags if not is_entity_tag(tag)}
     if not plain:
         return "entities", ""
-    if "" in tags or (plain != tags and tags - plain != {"O"}):
-        number, tag = next((number, cells[tag_column]) for number, cells in rows.items() if cells[tag_column] in plain)
-        raise InputError(path, f"the tag {tag!r} is not O and has no prefix such as B- or I-, as others do", number)
+    if not all(map(str.strip, tags)) or (plain != tags and tags - plain != {"O"}):
+        wrong = {tag for tag in plain if not tag.strip()} or plain
+        number, tag = next((number, cells[tag_column]) for number, cells in rows.items() if cells[tag_column] in wrong)
+        raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B- or I-", number)
     if "O" in tags:
         return "entities", "I-"
     words = {cells[word_column] for cells in rows.values()}

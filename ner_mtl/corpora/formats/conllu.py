@@ -30,7 +30,7 @@ def _items(path: Path) -> Iterator[Row | Mark]:
             if word_id[1]:
                 continue
             if cells[3].strip() in ("", "_"):
-                raise InputError(path, f"the word {cells[1]!r} has no part of speech in column 4", number)
+                raise InputError(path, f"the word {cells[1]!r:.60} has no part of speech in column 4", number)
             if cells[0] == "1":
                 yield Mark.SENTENCE
             yield Row(cells[1].strip(), cells[3].strip(), "" if "SpaceAfter=No" in cells[9] else " ")

@@ -50,11 +50,12 @@ def _extent(parts: list[_Part]) -> Offsets:
 
 
 def _unbroken_runs(text: str, parts: list[_Part]) -> list[list[_Part]]:
-    runs = [parts[:1]]
+    runs, end = [parts[:1]], parts[0].end
     for part in parts[1:]:
-        if re.search(r"\w", text[_extent(runs[-1])[1] : part.start]):
+        if re.search(r"\w", text[end : part.start]):
             runs.append([])
         runs[-1].append(part)
+        end = max(end, part.end)
     return runs
 
 

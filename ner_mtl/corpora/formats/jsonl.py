@@ -2,13 +2,14 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
 from ner_mtl.corpora.formats import label_studio
-from ner_mtl.corpora.formats.standoff import Mention, covered_text, place_mentions
+from ner_mtl.corpora.formats.standoff import Mention, checked_pieces, covered_text, place_mentions
 from ner_mtl.corpora.json_values import json_values
 from ner_mtl.corpora.reading import located
 from ner_mtl.corpora.streams import file_stream
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _SPAN_LISTS = ("entities", "spans", "ents", "label", "labels")
 _SHAPE = '{"text": ..., "entities": [{"start": ..., "end": ..., "label": ...}]}'
+_has_half_an_emoji = re.compile("[\ud800-\udfff]").search
 
 
 def _first(record: dict[str, Any], *keys: str) -> Any:
@@ -37,12 +39,12 @@ def _offsets(pairs: Any) -> list[Offsets]:
 
 
 def _label(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str) or not value.strip() or _has_half_an_emoji(value):
         raise ValueError(f"a label must be a name; found {value!r:.60}")
     return value.strip()
 
 
-def _mentions(item: Any, line: int) -> list[tuple[Any, Mention]]:
+def _mentions(item: Any, text: str, line: int) -> list[tuple[Any, Mention]]:
     """Each with its id, if it has one. Label Studio gives one span several labels."""
     if isinstance(item, list) and len(item) >= 3:
         item = dict(zip(("start", "end", "label"), item, strict=False))
@@ -50,7 +52,7 @@ def _mentions(item: Any, line: int) -> list[tuple[Any, Mention]]:
         raise ValueError(f"a span is an object or [start, end, label]; found {item!r:.60}")
     item = _lower_keys(item)
     bounds = item.get("span") or [_first(item, "start", "start_offset"), _first(item, "end", "end_offset", "stop")]
-    pieces = _offsets(item.get("fragments") or [bounds])
+    pieces = checked_pieces(text, _offsets(item.get("fragments") or [bounds]))
     labels, quote = _first(item, "label", "labels", "type"), item.get("text")
     return [
         (item.get("id"), Mention(pieces, _label(label), quote if isinstance(quote, str) else None, line))
@@ -97,7 +99,7 @@ def _document(path: Path, line: int, record: dict[str, Any], default_id: str) ->
         raise ValueError(f"no text here; expected {_SHAPE}")
     # Beside a list of spans, "label" is often the class of the whole text.
     key = next((key for key in _SPAN_LISTS if record.get(key) is not None), _SPAN_LISTS[0])
-    found = [pair for item in _list(record, key) for pair in _mentions(item, line)]
+    found = [pair for item in _list(record, key) for pair in _mentions(item, text, line)]
     spans = place_mentions(path, text, [mention for _, mention in found])
     by_id = {}
     for place, ((name, mention), span) in enumerate(zip(found, spans, strict=True)):

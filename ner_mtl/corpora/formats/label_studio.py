@@ -18,7 +18,8 @@ def _relation(result: dict[str, Any]) -> dict[str, Any]:
     head, tail = result["from_id"], result["to_id"]
     if result.get("direction") == "left":
         head, tail = tail, head
-    return {"head": head, "tail": tail, "label": (result.get("labels") or ["related"])[0]}
+    labels = result.get("labels") or ["related"]
+    return {"head": head, "tail": tail, "label": labels[0] if isinstance(labels, list) else labels}
 
 
 def task_record(task: dict[str, Any]) -> dict[str, Any] | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ner_mtl.corpora.formats.standoff import make_span
-from ner_mtl.corpora.reading import located
+from ner_mtl.corpora.reading import located, read_text
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
 
@@ -12,12 +12,11 @@ MARKUP_NAME, TEXT_NAME = "anno.markup.xml", "text.txt"
 
 
 def read_persons(path: Path) -> list[Document]:
-    with located(path.with_name(TEXT_NAME), None, "this is not Windows-1251 text"):
-        text = path.with_name(TEXT_NAME).read_bytes().decode("cp1251")
+    text = read_text(path.with_name(TEXT_NAME), "cp1251", "this is not Windows-1251 text")
     try:
         entries = ElementTree.parse(path).iter("entry")
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(path, f"broken XML: {error}") from None
+        raise InputError(path, f"broken XML: {error!s:.200}") from None
     spans = set()
     for entry in entries:
         with located(path, None, f"entry {entry.findtext('id')} lacks an offset and a length within {TEXT_NAME}"):

@@ -1,7 +1,6 @@
 """What the formats with character offsets share."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from ner_mtl.corpora.reading import located
 from ner_mtl.document import Offsets, Span
 from ner_mtl.errors import InputError
+from ner_mtl.text.spelling import normalized
 
 # Other ways in which tools count: the characters that they count otherwise, and as how many.
 _COUNTINGS = (
@@ -29,9 +29,19 @@ class Mention(NamedTuple):
     line: int | None
 
 
+def checked_pieces(text: str, pieces: list[Offsets]) -> list[Offsets]:
+    """Raises ValueError if a span's pieces cover the text over and over, as their quote could fill the memory."""
+    places = range(len(text))
+    if len(pieces) > 2 and sum(len(places[start:end]) for start, end in pieces) > 2 * len(text):
+        raise ValueError("the fragments of this span overlap")
+    return pieces
+
+
 def _trimmed(text: str, start: int, end: int) -> Offsets:
     if not 0 <= start <= end <= len(text):
         raise ValueError(f"the span {start}-{end} does not fit its text of {len(text)} characters")
+    if start < end and not text[start].isspace() and not text[end - 1].isspace():
+        return start, end
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())
 
@@ -57,14 +67,15 @@ def covered_text(text: str, pieces: Iterable[Offsets]) -> str:
 
 def _bare(quote: str) -> str:
     # Label Studio writes a line break in a quote as a backslash and an n.
-    return unicodedata.normalize("NFC", "".join(quote.replace("\\n", "").split()))
+    return normalized("NFC", "".join(quote.replace("\\n", "").split()))
 
 
 def _first_misquoted(text: str, mentions: Iterable[Mention]) -> Mention | None:
     for mention in mentions:
-        covered = covered_text(text, mention.pieces)
-        if mention.quote and mention.quote != covered and _bare(mention.quote) != _bare(covered):
-            return mention
+        if quote := mention.quote:
+            covered = covered_text(text, mention.pieces)
+            if quote != covered and _bare(quote) != _bare(covered):
+                return mention
     return None
 
 
@@ -85,7 +96,7 @@ def place_mentions(path: Path | str, text: str, mentions: Sequence[Mention]) -> 
     if wrong := _first_misquoted(text, mentions):
         fitting = next((each for each in _recounted(text, mentions) if not _first_misquoted(text, each)), None)
         if fitting is None:
-            problem = f"the offsets of {wrong.quote!r} point at {covered_text(text, wrong.pieces)[:200]!r}"
+            problem = f"the offsets of {wrong.quote!r:.200} point at {covered_text(text, wrong.pieces)!r:.200}"
             raise InputError(path, f"{problem}; was the text changed after labelling?", wrong.line)
         mentions = fitting
     spans = []
