@@ -106,7 +106,6 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
         ]
         return Tasks(default=tagger.task, tasks=described, limits=limits)
 
-    @app.head("/health", include_in_schema=False)
     @app.get("/health")
     async def health() -> Health:
         """Answers once the model is loaded, however full the queue is."""
@@ -114,5 +113,5 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
 
     for name in _PAGE_FILES:
         path = "/" + name.removesuffix("index.html")
-        app.add_api_route(path, _page_file(name), methods=["GET", "HEAD"], include_in_schema=False)
+        app.add_api_route(path, _page_file(name), include_in_schema=False)
     return app

@@ -29,6 +29,7 @@ class Order(NamedTuple):
 
 
 Outcome = bytes | Exception
+Ticket = asyncio.Future[Outcome]
 
 
 def _fulfil(tagger: Tagger, orders: list[Order]) -> list[Outcome]:
@@ -43,7 +44,7 @@ def _fulfil(tagger: Tagger, orders: list[Order]) -> list[Outcome]:
 class _Lane:
     def __init__(self, tagger: Tagger) -> None:
         self._tagger, self._thread = tagger, ThreadPoolExecutor(1)
-        self._waiting: dict[asyncio.Future[Outcome], Order] = {}
+        self._waiting: dict[Ticket, Order] = {}
         self._worker: asyncio.Task[None] | None = None
 
     async def outcome(self, order: Order, client_left: Callable[[], Awaitable[object]] | None) -> Outcome:
@@ -61,7 +62,7 @@ class _Lane:
 
     async def _work(self) -> None:
         while self._waiting:
-            alike = defaultdict(dict)  # type: ignore[var-annotated]
+            alike: dict[object, dict[Ticket, Order]] = defaultdict(dict)
             for ticket in next(groups(self._waiting, lambda key: self._waiting[key].characters(), _CHARACTERS_AT_ONCE)):
                 order = self._waiting.pop(ticket)
                 alike[order.tasks, order.threshold][ticket] = order

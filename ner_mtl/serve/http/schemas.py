@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from ner_mtl.document import TaskKind
 from ner_mtl.runtime.tagger import MIN_THRESHOLD
 from ner_mtl.serve.http.settings import Limits
 
 _TEXT = "Ольга Соколова живёт в Вологде."
-_ENTITIES = [
+_ENTITIES: list[JsonValue] = [
     {"start": 0, "end": 14, "label": "PER", "text": "Ольга Соколова", "score": 0.99, "normal": "Ольга Соколова"},
     {"start": 23, "end": 30, "label": "LOC", "text": "Вологде", "score": 0.99, "normal": "Вологда"},
 ]
@@ -62,7 +62,7 @@ class Relation(_Shape):
 
 
 class Tagged(_Shape):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": _TEXT, "entities": [*_ENTITIES]}]})  # type: ignore[list-item]
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": _TEXT, "entities": _ENTITIES}]})
     text: str
     entities: list[Entity]
     """The first task's results."""

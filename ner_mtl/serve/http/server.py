@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 # A small request takes the interpreter's lock dozens of times, and beside a large one waits this long for each.
 _SWITCH_SECONDS = 0.0002
-_WORKER_START_SECONDS = 120
+# A worker that is silent for longer is replaced. It first speaks after its imports, before it loads the model.
+_WORKER_SILENCE_SECONDS = 20
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,7 +54,7 @@ def configure(make_app: Callable[[], FastAPI], settings: Settings, workers: int 
         server_header=False,
         headers=[("x-content-type-options", "nosniff")],
         timeout_keep_alive=settings.limits.timeout,  # type: ignore[arg-type]
-        timeout_worker_healthcheck=_WORKER_START_SECONDS,
+        timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
     )
 
 
@@ -63,7 +64,8 @@ def _stop_with_parent() -> None:
 
 
 def _worker_app(pickled_tagger: bytes, settings: Settings) -> FastAPI:
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("ner_mtl").setLevel(logging.INFO)
     sys.setswitchinterval(_SWITCH_SECONDS)
     Thread(target=_stop_with_parent, daemon=True).start()
     try:
