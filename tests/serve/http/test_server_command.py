@@ -12,7 +12,7 @@ from ner_mtl.cli.main import main
 from ner_mtl.serve.http import server
 
 
-@pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGTERM), (2, signal.SIGINT)])
+@pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGINT), (2, signal.SIGTERM)])
 def test_it_logs_no_text_and_answers_before_it_stops(client_of, relations_model, workers, stop):
     command = [sys.executable, "-m", "ner_mtl", "serve", "--port=0", "--access-log", f"--workers={workers}"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
