@@ -124,7 +124,7 @@ def read_corpus(source: str | PathLike[str]) -> dict[Split | None, list[Document
     parts = read_parts(Path(source))
     if None in parts and len(parts) > 1:
         parts["train"] = parts.get("train", []) + parts.pop(None)
-    return {split: list(chain.from_iterable(files)) for split, files in parts.items()}
+    return {split: list(chain.from_iterable(parts[split])) for split in (*SPLITS, None) if split in parts}
 
 
 def to_docbin(documents: Iterable[Document]) -> "DocBin":

@@ -67,7 +67,7 @@ class CarriedModel:
 
     def tags(self) -> TagSet | None:
         """The task's, if the model is at hand yet."""
-        return self._folder and self._folder.tasks.get(self.settings["task"] or self._folder.default_task)
+        return self._folder.tasks.get(self.settings["task"] or self._folder.default_task) if self._folder else None
 
     def tagger(self) -> Tagger:
         # A forked process lacks its parent's threads, and would wait for them even to free the parent's tagger.

@@ -113,3 +113,19 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, form, extra):
     with pytest.raises(SystemExit, match=f"the {extra} extra"):
         main(["convert", "sample_news", str(tmp_path / "out"), "--to", form])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_path_that_datasets_would_misread_is_refused(tmp_path):
+    with pytest.raises(SystemExit, match="has :: in it"):
+        main(["convert", "sample_news", str(tmp_path / "a::b"), "--to", "datasets"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_killed_run_leaves_no_output_and_can_be_repeated(tmp_path, kill_when):
+    documents = read_corpus("sample_news")["train"]
+    write_corpus({"train": documents * 10, "test": documents}, "jsonl", tmp_path / "in")
+    arguments = ["convert", str(tmp_path / "in"), str(tmp_path / "out"), "--to", "brat"]
+    kill_when(["-m", "ner_mtl", *arguments], lambda: any(tmp_path.glob(".out*/out/train/*.ann")))
+    assert not (tmp_path / "out").exists()
+    main(arguments)
+    assert len(read_documents(tmp_path / "out")) == 11 * len(documents)

@@ -68,7 +68,7 @@ def _read_tables(paths: list[Path]) -> "Table":
     import pyarrow
     from pyarrow import parquet
 
-    tables = []
+    tables: list[Table] = []
     for path in paths:
         content, is_arrow = path.read_bytes(), path.suffix.lower() == ".arrow"
         try:

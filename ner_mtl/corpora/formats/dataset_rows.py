@@ -50,7 +50,7 @@ def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
             unknown[row] += _moved([(max(start, starts[row]), min(end, bounds[row][1]))], -starts[row])
     for row, (tokens, (first, last)) in enumerate(zip(sentences, bounds, strict=True)):
         own = {"spans": spans[row], "relations": relations[row], "unknown": unknown[row]}
-        place = {"checksum": checksum, "row": row, "token_starts": [start - first for start, _ in tokens]}
+        place = {"checksum": checksum, "row": row, "token_offsets": _moved(tokens, -first)}
         yield {
             "id": document.id,
             "tokens": [text[start:end] for start, end in tokens],
@@ -64,7 +64,8 @@ def _joined(parts: Sequence[Part]) -> Document:
     spans: list[Span] = []
     sentences: list[list[Offsets]] = []
     unknown: list[Offsets] = []
-    by_id, shift = {}, 0
+    by_id: dict[int, Span] = {}
+    shift = 0
     for part in parts:
         moved = {span: _moved_span(span, shift) for span in part.document.spans}
         spans += moved.values()

@@ -12,6 +12,7 @@ from pyarrow import parquet
 from ner_mtl.corpora.formats.dataset_rows import rows_of
 from ner_mtl.corpora.formats.extras import EXTRAS
 from ner_mtl.document import Document
+from ner_mtl.errors import NerMtlError
 from ner_mtl.tags import TagSet
 
 _IGNORED = -100  # by PyTorch's losses, and so by the recipe
@@ -21,7 +22,7 @@ _EXTRAS_FEATURE = {
     "checksum": _NUMBER,
     "row": _NUMBER,
     "own_tokens": Value("bool"),
-    "token_starts": List(_NUMBER),
+    "token_offsets": List(List(_NUMBER)),
     "spans": List(
         {"id": _NUMBER, "start": _NUMBER, "end": _NUMBER, "label": _STRING, "fragments": List(List(_NUMBER))}
     ),
@@ -55,6 +56,8 @@ def write_parquet(documents: Iterable[Document], tag_set: TagSet, path: Path) ->
 
 def save_quietly(dataset: Dataset | DatasetDict, folder: Path) -> None:
     """`datasets` would draw its bars in a log file too."""
+    if "::" in str(folder.absolute()):  # it would take the rest for another file system, and write elsewhere
+        raise NerMtlError("datasets cannot save to a path that has :: in it; choose another")
     were_on = datasets.is_progress_bar_enabled()
     datasets.disable_progress_bars()
     try:

@@ -17,9 +17,9 @@ from ner_mtl.corpora.formats.extras import (
     EXTRAS,
     Record,
     extras_checked,
+    stored_offsets,
     stored_relations,
     stored_spans,
-    stored_unknown,
     surviving,
 )
 from ner_mtl.corpora.formats.standoff import make_span
@@ -96,7 +96,7 @@ def _with_extras(document: Document, extras: Record, tokens: list[Offsets], note
     relations = stored_relations(extras["relations"], surviving(stored, spans))
     notes[_LOOSE_RELATIONS] += len(extras["relations"]) - len(relations)
     by_tokens = replace(document, spans=spans, relations=sorted(relations))
-    exact = replace(by_tokens, unknown=stored_unknown(extras, document.text) or ())
+    exact = replace(by_tokens, unknown=stored_offsets(extras["unknown"], document.text) or ())
     return exact if tags_of(exact, tokens, "entities") == tags_of(by_tokens, tokens, "entities") else by_tokens
 
 

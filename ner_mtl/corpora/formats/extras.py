@@ -35,7 +35,7 @@ def extras_checked(source: Path, problem: str) -> Iterator[None]:
     """The functions below take extras on trust, and fail in these ways on ones of another shape."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         raise InputError(source, problem) from None
 
 
@@ -52,8 +52,8 @@ def stored_spans(extras: Record, text: str) -> dict[int, Span]:
     }
 
 
-def stored_unknown(extras: Record, text: str) -> list[Offsets]:
-    stretches = [(index(start), index(end)) for start, end in extras["unknown"]]
+def stored_offsets(pairs: Iterable[Offsets], text: str) -> list[Offsets]:
+    stretches = [(index(start), index(end)) for start, end in pairs]
     if not all(0 <= start < end <= len(text) for start, end in stretches):
         raise ValueError(stretches)
     return stretches

@@ -8,7 +8,7 @@ from typing import Any
 
 from ner_mtl.corpora.formats.columns import Row, build_document, is_entity_tag
 from ner_mtl.corpora.formats.dataset_rows import Part, joined_documents
-from ner_mtl.corpora.formats.extras import EXTRAS, Record, extras_checked, stored_spans, stored_unknown, surviving
+from ner_mtl.corpora.formats.extras import EXTRAS, Record, extras_checked, stored_offsets, stored_spans, surviving
 from ner_mtl.corpora.formats.token_tags import NO_WORD_LABEL, Tag, tags_of, unknown_stretches
 from ner_mtl.corpora.progress import progress
 from ner_mtl.document import Document, Offsets, Span, TaskKind
@@ -16,6 +16,7 @@ from ner_mtl.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_WORD_LABEL_COLUMNS = frozenset({"pos", "upos", "xpos"})
 _UNKNOWN_TAGS = frozenset({None, "", "-", "_", "-1", "-100", -1, -100})
 
 
@@ -34,7 +35,7 @@ def _scheme(source: Path, column: str, names: dict[Any, Tag], classes: Sequence[
     """The kind of task, and the tags with a prefix each. Those without one are the IO scheme if `O` is among them."""
     used = set(filter(None, names.values()))
     plain = {tag for tag in used if not is_entity_tag(tag)}
-    if "pos" in column.lower() or (plain == used != set() and "O" not in classes):
+    if _WORD_LABEL_COLUMNS.intersection(column.lower().split("_")) or (plain == used != set() and "O" not in classes):
         return "words", names
     if plain and used - plain - {"O"}:
         raise InputError(source, f"the tag {min(plain)!r:.60} in {column} has no prefix such as B- or I-, as others do")
@@ -70,10 +71,10 @@ def _by_tags(name: str, text: Any, words: Sequence[str], tags: Sequence[Tag], ki
 def _own_part(name: str, row: Record, words: Sequence[str], tags: list[Tag], kind: TaskKind) -> tuple[Part, bool]:
     """A row that we wrote, and whether it was edited since."""
     extras, text = row[EXTRAS], row.get("text") or ""
-    tokens = [(start, start + len(word)) for start, word in zip(extras["token_starts"], words, strict=False)]
-    is_same_text = [text[start:end] for start, end in tokens] == words and len(words) == len(extras["token_starts"])
+    is_same_text = [text[start:end] for start, end in extras["token_offsets"]] == words
+    tokens = stored_offsets(extras["token_offsets"], text) if is_same_text else []
     spans = stored_spans(extras, text) if is_same_text else {}
-    unknown = stored_unknown(extras, text) if is_same_text else []
+    unknown = stored_offsets(extras["unknown"], text) if is_same_text else []
     document = Document(name, text, sorted(set(spans.values())), (), [tokens], unknown)
     if is_edited := not is_same_text or tags_of(document, tokens, kind) != tags:
         document = _by_tags(name, text, words, tags, kind)

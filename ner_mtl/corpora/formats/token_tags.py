@@ -15,13 +15,10 @@ NO_WORD_LABEL = "X"
 def fitted_sentences(document: Document, spans: Sequence[Span]) -> list[list[Offsets]]:
     """The corpus's own tokens, or else ours. They are cut at the edges of `spans`, and no sentence ends inside one."""
     tokens = document_tokens(document, "words")
-    edges = sorted({edge for span in spans for edge in span[:2]})
-    pieces = [
-        piece
-        for start, end in zip(tokens.starts, tokens.ends, strict=True)
-        for piece in pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
-        if document.text[piece[0] : piece[1]].strip()
-    ]
+    edges = {edge for span in spans for edge in span[:2]}
+    cuts = [edge for edge in edges if bisect_left(tokens.starts, edge) > bisect_right(tokens.ends, edge)]
+    bounds = zip(sorted(tokens.starts + cuts), sorted(tokens.ends + cuts), strict=True)
+    pieces = [(start, end) for start, end in bounds if document.text[start:end].strip()]
     starts = [start for start, _ in pieces]
     openers = {bisect_left(starts, tokens.starts[end]) for end in tokens.sentence_ends[:-1]}
     for span in spans:
