@@ -36,8 +36,8 @@ def named_split(names: Iterable[str]) -> Split | None:
 
 
 def _data_files(folder: Path, shown: Path) -> list[Path]:
-    check_whole(files := visible_files(folder))
-    files = [file for file in files if not detect.file_read_instead(file) and not detect.is_note(file)]
+    everything = visible_files(folder)
+    files = [file for file in everything if not detect.file_read_instead(file) and not detect.is_note(file)]
     is_standoff = any(map(detect.standoff_reader, files))
     data: list[Path] = []
     skipped: list[Path] = []
@@ -52,7 +52,12 @@ def _data_files(folder: Path, shown: Path) -> list[Path]:
         log.warning(
             "%s: skipped files with no labels or of unknown kinds: %d, such as %s", shown, len(skipped), example
         )
-    return data
+    texts = [file for file in data if not detect.is_binary(file)]
+    if not texts:
+        check_whole(everything)
+    elif len(texts) < len(data):  # beside text files, these are nearly always made from them
+        log.warning("%s: skipped DocBin and dataset files beside text ones: %d", shown, len(data) - len(texts))
+    return texts or data
 
 
 def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:

@@ -18,3 +18,11 @@ def test_a_pipe_in_a_folder_is_refused(write, tmp_path):
     os.mkfifo(tmp_path / "b.conll")
     with pytest.raises(InputError, match=r"b\.conll: is a pipe"):
         read_documents(tmp_path)
+
+
+def test_binary_files_beside_text_ones_are_skipped(write, tmp_path, caplog):
+    write("train.conll", "Анна B-PER\n")
+    for name in "train.spacy", "hub/train-00000-of-00002.parquet":
+        write(name, "never opened")
+    assert len(read_documents(tmp_path)) == 1
+    assert "beside text ones: 2" in caplog.text

@@ -109,6 +109,10 @@ def _listed(path: Path, key: str, suffix: str = "") -> list[Path]:
     return files
 
 
+def is_state(path: Path) -> bool:
+    return path.name == STATE and (path.with_name(INFO).exists() or any(path.parent.glob("*.arrow")))
+
+
 def read_saved(state: Path) -> list[Document]:
     """The tables that `state.json` lists. Others beside it are caches, or left from an earlier save."""
     files = _listed(state, "_data_files")

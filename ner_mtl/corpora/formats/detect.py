@@ -30,12 +30,12 @@ def _read_docbin(path: Path) -> list[Document]:
 
 
 _STANDOFF: dict[str, Reader] = {".ann": read_brat, ".objects": read_factru}
-_BY_SUFFIX: dict[str, Reader] = {
-    ".conllu": read_conllu,
+_BINARY: dict[str, Reader] = {
     ".spacy": _read_docbin,
     ".parquet": dataset_files.read_table,
     ".arrow": dataset_files.read_table,
 }
+_BY_SUFFIX: dict[str, Reader] = {".conllu": read_conllu, **_BINARY}
 _JSON_SUFFIXES = (".json", ".jsonl", ".jsonlines", ".ndjson")
 _COMPANION_SUFFIXES = (".txt", ".spans", ".tokens", ".coref", ".facts")
 _DATA_SUFFIX = re.compile(r"|\.(txt|[ct]sv|conll\w*|iob\w*|bio\w*|bilou|bmes|ner|pos|train|dev|val\w*|test\w?)")
@@ -67,6 +67,11 @@ def is_note(path: Path) -> bool:
     return not standoff_reader(path) and bool(_NOTES.fullmatch(path.name))
 
 
+def is_binary(path: Path) -> bool:
+    """Whether it is a DocBin, or a dataset's table or list of tables."""
+    return content_suffix(path) in _BINARY or dataset_files.is_state(path)
+
+
 def has_data_name(path: Path) -> bool:
     suffix = content_suffix(path)
     return suffix in (*_BY_SUFFIX, *_JSON_SUFFIXES) or bool(_DATA_SUFFIX.fullmatch(suffix))
@@ -81,9 +86,7 @@ def _json_reader(path: Path) -> Reader:
 def find_reader(path: Path) -> Reader:
     if reader := standoff_reader(path) or _BY_SUFFIX.get(content_suffix(path)):
         return reader
-    if path.name == dataset_files.STATE and (
-        path.with_name(dataset_files.INFO).exists() or any(path.parent.glob("*.arrow"))
-    ):
+    if dataset_files.is_state(path):
         return dataset_files.read_saved
     if content_suffix(path) in _JSON_SUFFIXES:
         return _json_reader(path)
