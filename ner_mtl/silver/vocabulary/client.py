@@ -61,11 +61,12 @@ def _user_agent(contact: str | None) -> str:
 
 def _in_shape(reply: Reply, shape: type, url: str) -> Reply:
     try:
-        if known := msgspec.convert(reply, shape):
-            return known
+        known: Reply = msgspec.convert(reply, shape)
     except msgspec.ValidationError as error:
         raise NerMtlError(f"{url} does not answer as a MediaWiki API does: {error}") from None
-    raise NerMtlError(f"{url} does not answer as a MediaWiki API does")
+    if not known:
+        raise NerMtlError(f"{url} does not answer as a MediaWiki API does")
+    return known
 
 
 class Client:
