@@ -2,9 +2,10 @@
 
 import logging
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import pyarrow as pa
@@ -56,7 +57,8 @@ def plain_failures() -> Iterator[None]:
     for logger in loggers:
         logger.setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # Ray prints the news of a dead worker on standard output, where the results may be going.
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
             yield
     except (RayError, SystemException) as error:
         if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):

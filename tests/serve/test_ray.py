@@ -82,6 +82,14 @@ def test_the_output_is_that_of_one_process(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_standard_output_has_only_the_results(capsys):
+    Path("a.txt").write_text("\n".join(TEXTS), encoding="utf-8")
+    tag("a.txt --to conll")
+    expected = capsys.readouterr().out
+    tag("--ray a.txt --to conll")
+    assert capsys.readouterr().out == expected
+
+
 def test_parts_join_into_the_same_output(capsys):
     Path("a.jsonl").write_text("\n".join(json_lines(120)), encoding="utf-8")
     tag("a.jsonl")
@@ -140,7 +148,7 @@ def kill_a_writer(processes, folder):
     return False
 
 
-def test_a_killed_worker_loses_and_doubles_nothing(processes, monkeypatch, tmp_path):
+def test_a_killed_worker_loses_and_doubles_nothing(processes, monkeypatch, tmp_path, capfd):
     monkeypatch.setattr(ray_slices, "SLICE_BYTES", 1 << 30)
     monkeypatch.setattr(ray_files, "_GROUPS_A_SHARE", 1)
     lines = (json.dumps({"id": n, "text": f"{TEXTS[0]} {n} " * 10}) for n in range(5000))
@@ -149,6 +157,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(processes, monkeypatch, tmp_p
         killed = pool.submit(kill_a_writer, processes, tmp_path)
         tag("--ray a.jsonl -o out.jsonl")
     assert killed.result()
+    assert not capfd.readouterr().out
     tag("a.jsonl -o one.jsonl")
     assert Path("out.jsonl").read_bytes() == Path("one.jsonl").read_bytes()
     assert [json.loads(line)["id"] for line in Path("out.jsonl").read_bytes().splitlines()] == list(range(5000))
