@@ -1,5 +1,6 @@
 """A plan or a file of options, read so that each mistake in it gets its line."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -27,32 +28,31 @@ class YamlFile:
         self.path = path
         self._lines: dict[Keys, int] = {}
         self._merged: set[yaml.Node] = set()
-        content = path.read_bytes()
         try:
-            self._loader = yaml.SafeLoader(text := content.decode("utf-8-sig"))
+            self._loader = yaml.SafeLoader(text := path.read_bytes().decode("utf-8-sig"))
             root = self._loader.get_single_node()
-            self.values: dict[str, Any] = root and self._read(root, ())
+            self.values: dict[str, Any] = self._read(root, ()) if root else {}
         except UnicodeDecodeError as error:
-            raise InputError(
-                path, "not UTF-8 text; save it as UTF-8", content.count(b"\n", 0, error.start) + 1
-            ) from None
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(path, "not UTF-8 text; save it as UTF-8", line) from None
         except yaml.reader.ReaderError as error:
             raise InputError(path, f"not YAML: {error.reason}", text.count("\n", 0, error.position) + 1) from None
         except yaml.MarkedYAMLError as error:
-            raise InputError(
-                path, f"not YAML: {error.problem}", error.problem_mark and error.problem_mark.line + 1
-            ) from None
+            mark = error.problem_mark
+            raise InputError(path, f"not YAML: {error.problem}", mark.line + 1 if mark else None) from None
         except RecursionError:
             raise InputError(path, "is nested too deeply, or holds an alias of itself") from None
         except (ValueError, OverflowError):
             raise InputError(path, "not YAML: a bad escape", self._loader.line + 1) from None
-        if not isinstance(self.values, dict):
+        if not (root and isinstance(self.values, dict)):
             raise InputError(path, "expected lines of `key: value`", root.start_mark.line + 1 if root else 1)
 
     def _read(self, node: yaml.Node, keys: Keys) -> Any:
         self._lines.setdefault(keys, node.start_mark.line + 1)
         if len(self._lines) > _MOST_ENTRIES:
             raise InputError(self.path, f"has over {_MOST_ENTRIES:,} entries")
+        if isinstance(node, yaml.ScalarNode) and re.search("[\0\ud800-\udfff]", node.value):
+            raise self.error(f"{node.value!a} is not text", *keys)
         if isinstance(node, yaml.ScalarNode) and node.tag in _TEXT_TAGS:
             return node.value
         if node.tag not in _PLAIN_TAGS:

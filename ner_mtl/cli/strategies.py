@@ -18,10 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ner_mtl.option_files import check_shapes, config_flag
     from ner_mtl.pretrain.options import make_parser, parse_options
-    from ner_mtl.study.plans import SEEDS, as_flags, blaming_training, check_seeds, read_plan
+    from ner_mtl.study.plans import SEEDS, as_flags, blaming_training, check_seeds, check_tasks, read_plan
 
     plan = read_plan(arguments.plan, {"pretraining": dict, "training": dict, "task": str, "seeds": list})
     check_seeds(plan)
+    if plan.values.get("task"):
+        check_tasks(plan, plan.values["task"], "task")
     check_shapes(make_parser(), plan, "pretraining")
     with plan.blaming(lambda options: parse_options(config_flag(options)), "pretraining"):
         pretraining = parse_options([*config_flag(plan.values.get("pretraining", {})), *arguments.training_flags])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ner_mtl.corpora.conversion import write_corpus
+from ner_mtl.corpora.conversion import Splits, write_corpus
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.distill.labels import labelled
 from ner_mtl.distill.teacher import candidates
@@ -66,4 +66,5 @@ def write_student_corpora(
             added = taught[corpus.name]
             log.info("%s: %d gold documents, %d model-labelled passages", corpus.name, len(corpus.train), len(added))
             train = [*corpus.train] * (gold_repeats if added else 1) + added
-            write_corpus({"train": train, "dev": corpus.dev, "test": corpus.test}, "jsonl", draft / corpus.name)
+            splits: Splits = {"train": train, "dev": corpus.dev, "test": corpus.test}
+            write_corpus(splits, "jsonl", draft / corpus.name)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ner_mtl.nn.head import as_array
+from ner_mtl.nn.transformer import TransformerEncoder
 from ner_mtl.runtime.batches import batches
 from ner_mtl.runtime.encoders import Lengths, Scores
 from ner_mtl.training.export import load_network
@@ -50,11 +51,20 @@ class FastEncoder:
                     if type(layer) is nn.Linear:
                         setattr(module, name, _Int8Linear(layer))
 
+    def _sizes(self, passages: list[list[str]]) -> Lengths:
+        """In subwords. Each different word is split once, which is far less work than the passages."""
+        encoder, words = self._network.encoder, list({word for passage in passages for word in passage})
+        assert isinstance(encoder, TransformerEncoder)
+        features = encoder.features
+        pieces = dict(zip(words, map(len, features.word_pieces(words)), strict=True))
+        marks = len(features.opening) + len(features.closing)
+        return np.array([marks + sum(pieces[word] for word in passage) for passage in passages], np.int32)
+
     @torch.inference_mode()
     def scores(self, words: list[str], lengths: Lengths, heads: Scores) -> Scores:
         bounds = [0, *lengths.cumsum().tolist()]
         passages = [words[first:end] for first, end in pairwise(bounds)]
-        sizes = np.array(list(map(self._network.encoder.input_length, passages)), np.int32)
+        sizes = self._sizes(passages)
         ends, scores = sizes.cumsum(), np.empty((len(words), heads.shape[1]), np.float32)
         for places, _ in batches(sizes, _SUBWORDS_AT_ONCE):
             numbers = ends.searchsorted(places[0], "right")

@@ -1,5 +1,6 @@
 """Teachers, their labels, the student and its calibration. Each stage is skipped once it is done."""
 
+import gc
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def _teacher(path: Path, run: Path) -> ModelFolder:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return ModelFolder(path)
     TrainingCLI([f"--config={path}", f"--output={run}", "--resume"]).train()
+    gc.collect()  # its network and optimiser
     return ModelFolder(RunFolder(run).model)
 
 
@@ -57,6 +59,7 @@ def _make_corpora(
         hold_to(output / _INPUTS, _digest([*settings, passages]), "the teachers, texts or corpora have changed")
         if not folder.exists():
             write_student_corpora(gold, teachers, passages, language, plan.gold_repeats, folder)
+            gc.collect()  # the teachers
         write_whole(record, files)
     return folder
 

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 
 from ner_mtl.distill.sources import TextSource
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.study.plans import as_flags, read_plan
+from ner_mtl.study.plans import as_flags, check_tasks, read_plan
 from ner_mtl.yaml_files import YamlFile
 
 _KEYS = {
@@ -62,6 +62,8 @@ def load_plan(path: Path) -> Plan:
     found = dict(plan.values)
     if found.get("gold_repeats", 0) < 0:
         raise plan.error("gold_repeats cannot be below 0", "gold_repeats")
+    for key in filter(found.get, ("exclude_tasks", "calibrate_on")):
+        check_tasks(plan, found[key], key)
     return Plan(
         [path.parent / str(teacher) for teacher in found.pop("teachers", [])],
         [_source(plan, place, item) for place, item in enumerate(found.pop("texts", []))],

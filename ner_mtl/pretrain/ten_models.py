@@ -1,5 +1,6 @@
 """Pretraining and fine-tuning the ten models of Ishigaki et al. Every run resumes, so a repeat does what is left."""
 
+import gc
 import logging
 import subprocess
 import sys
@@ -82,8 +83,11 @@ class TenModels:
         folder = self.output / name / f"seed-{seed}"
         own = {"tasks": self.task, "encoder": str(encoder.model.resolve()), "seed_everything": seed}
         flags = [*self.training, *as_flags(own), "--trainer.devices=1", f"--output={folder}", "--resume"]
+        is_new = not RunFolder(folder).metrics.exists()
         metrics = TrainingCLI(flags).train(export=False)
         assert metrics
+        if is_new:
+            gc.collect()  # its network and optimiser
         for checkpoint in list(folder.rglob("*.ckpt")):
             checkpoint.unlink()  # each takes gigabytes
         return next(iter(metrics["tasks"].values()))

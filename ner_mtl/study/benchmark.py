@@ -14,7 +14,7 @@ from ner_mtl.corpora.entries import task_entries
 from ner_mtl.errors import NerMtlError
 from ner_mtl.study.jobs import Jobs
 from ner_mtl.study.measure import SLOVNET
-from ner_mtl.study.plans import as_flags, blaming_training, check_seeds, read_plan, task_list
+from ner_mtl.study.plans import as_flags, blaming_training, check_seeds, check_tasks, read_plan
 from ner_mtl.training.folder import RunFolder
 from ner_mtl.yaml_files import YamlFile
 
@@ -73,10 +73,7 @@ def read_benchmark_plan(path: Path) -> YamlFile:
             raise plan.error(f"the row {row} must be a mapping of training options, not {settings!r}", "rows", row)
         check_seeds(plan, "rows", row)
     for place, tasks in enumerate(plan.values.get("tasks", [])):
-        try:
-            task_entries(task_list(tasks))
-        except NerMtlError as error:
-            raise plan.error(str(error), "tasks", place) from error
+        check_tasks(plan, tasks, "tasks", place)
     return plan
 
 

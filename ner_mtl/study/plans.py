@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from ner_mtl.corpora.entries import task_entries
+from ner_mtl.errors import NerMtlError
 from ner_mtl.yaml_files import YamlFile
 
 SEEDS = [1, 2, 3]
@@ -30,6 +32,14 @@ def check_seeds(plan: YamlFile, *keys: str) -> None:
     seeds = dict(plan.entries(*keys)).get(("seeds",), SEEDS)
     if not (isinstance(seeds, list) and seeds and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)):
         raise plan.error(f"seeds must be a list of whole numbers from 0 to 2^32 - 1, not {seeds!r}", *keys, "seeds")
+
+
+def check_tasks(plan: YamlFile, tasks: Any, *keys: str | int) -> None:
+    """Their spelling alone, as it stands at `keys`."""
+    try:
+        task_entries(task_list(tasks))
+    except NerMtlError as error:
+        raise plan.error(str(error), *keys) from error
 
 
 def blaming_training(plan: YamlFile | None, *keys: str) -> AbstractContextManager[None]:

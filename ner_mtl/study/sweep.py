@@ -1,5 +1,6 @@
 """Searching training options with Optuna, on dev scores alone."""
 
+import gc
 import logging
 import math
 import time
@@ -109,10 +110,7 @@ class Sweep:
             # An option that came after the study began had, in effect, its default.
             if TrainingCLI(["--tasks=sample_news"]).essentials() | study.user_attrs["identity"] != self.identity:
                 raise NerMtlError(f"the study {self.name!r} began with other options or corpora; start a new one")
-        elif (
-            study.get_trials(False, [TrialState.FAIL])
-            or study.user_attrs.get("identity", self.identity) != self.identity
-        ):
+        elif finished_trials(study) or study.user_attrs.get("identity", self.identity) != self.identity:
             # Nothing came of it, so once the cause is mended it starts afresh.
             optuna.delete_study(study_name=self.name, storage=self.storage)
             study = self.open()
@@ -127,6 +125,7 @@ class Sweep:
             >= _MAX_STARTS
         ):
             raise NerMtlError(f"it was begun {_MAX_STARTS} times and never ended; it may need more memory or disk")
+        gc.collect()  # the last trial's network and optimiser
         with TemporaryDirectory() as folder:
             command = self.command(trial.params, *_TRIAL_FLAGS, *flags, f"--output={folder}")
             metrics = command.train([_Pruning(trial)], export=False)

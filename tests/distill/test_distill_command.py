@@ -1,5 +1,6 @@
 import hashlib
 import json
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -21,6 +22,7 @@ from ner_mtl.nn.options import TransformerConfig
 from ner_mtl.nn.pretrained import load_pretrained
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.tags import TagSet
+from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.export import save_model
 
 TEXTS = [
@@ -78,15 +80,30 @@ def test_another_student_needs_no_teacher(distilled, tmp_path, monkeypatch):
     assert list(ner_mtl.load(tmp_path / "second" / "model").tasks) == ["sample_news"]
 
 
-def test_a_finished_folder_is_kept_and_refuses_other_texts(distilled, tmp_path, capsys):
+def test_a_finished_folder_is_kept_and_refuses_other_texts(distilled, tmp_path, capsys, monkeypatch):
     run, command = distilled
     stamp = (run / "model" / "model.json").stat().st_mtime_ns
+    (run / "files.sha256").unlink()  # version 0.2.0 wrote none
     main(command)
+    with monkeypatch.context() as patch:
+        patch.setattr(TextSource, "texts", None)
+        main(command)
     (tmp_path / "more.txt").write_text("Пётр Ильин уехал в Омск.", encoding="utf-8")
     with pytest.raises(SystemExit) as stop:
         main([*command, "--texts", str(tmp_path / "more.txt")])
     assert "texts or corpora have changed" in f"{stop.value}{capsys.readouterr().err}"
     assert (run / "model" / "model.json").stat().st_mtime_ns == stamp
+
+
+def test_a_full_disk_does_not_change_the_corpora(distilled, tmp_path, full_disk, monkeypatch, capsys):
+    monkeypatch.setenv("NER_MTL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(TrainingCLI, "train", lambda _: sys.exit("the student's turn"))
+    for size, message in (5_000, r"\.sqlite.*free some space"), (50_000, "Make room"), (10**6, "turn"):
+        assert not (tmp_path / "run" / "corpora").exists()
+        with pytest.raises(SystemExit, match=message), full_disk(size):
+            main([*distilled[1], f"--output={tmp_path / 'run'}"])
+    for made in (distilled[0] / "corpora").glob("*/*"):
+        assert (tmp_path / "run" / made.relative_to(distilled[0])).read_bytes() == made.read_bytes()
 
 
 def test_interrupted_labelling_goes_on_where_it_stopped(sample_run, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -83,6 +84,31 @@ def test_a_stopped_run_resumes_to_the_same_weights(run_pretrain, general_file, t
     main(["pretrain", f"--output={tmp_path / 'run'}", "--resume"])
     assert len(calls) == first_steps + metrics(whole)["steps"]
     torch.testing.assert_close(weights(tmp_path / "run"), weights(whole), rtol=0, atol=0)
+
+
+def test_a_full_disk_and_a_kill_do_not_change_the_weights(run_pretrain, tmp_path, full_disk, monkeypatch, capsys):
+    flags, step = ("--checkpoint-minutes=0", "--resume"), Stage._step
+    for size in 1_000, 20_000:  # fails in the words, and then in a checkpoint
+        with pytest.raises(SystemExit, match="Make room"), full_disk(size):
+            run_pretrain(*flags)
+
+    def killed_at_third(stage, module, number, batches):
+        if number == 2:  # nothing is cleaned up after a kill
+            shutil.copytree(tmp_path / "run", tmp_path / "killed")
+        return step(stage, module, number, batches)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Stage, "_step", killed_at_third)
+        after_full_disk = run_pretrain(*flags)
+    whole = weights(run_pretrain(name="whole"))
+    for folder in after_full_disk, run_pretrain(*flags, name="killed"):
+        torch.testing.assert_close(weights(folder), whole, rtol=0, atol=0)
+        assert sorted(entry.name for entry in folder.iterdir()) == [
+            ".texts.sha256",
+            "config.yaml",
+            "metrics.json",
+            "model",
+        ]
 
 
 def test_changed_text_is_not_resumed(run_pretrain, domain_file, tmp_path, monkeypatch):

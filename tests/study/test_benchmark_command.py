@@ -17,6 +17,10 @@ def test_a_benchmark_reports_what_finished_and_resumes(quick_options, tmp_path, 
     rows = {"=small|one": {"seeds": [1, 2]}, "broken": {"encoder": "./nowhere"}, "slovnet": None}
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump({"rows": rows, "seeds": [1]}, sort_keys=False))
     command = ["benchmark", f"--plan={tmp_path / 'plan.yaml'}", f"--output={tmp_path}", "--workers=2", *quick_options]
+    (early,) = make_cells(
+        {"=small|one": {}}, [quick_options[0].partition("=")[2]], [2], tmp_path, quick_options, tmp_path
+    )
+    TrainingCLI(early.flags).train()  # as a benchmark that was killed before it scored this run left it
     with pytest.raises(SystemExit, match=r"1 of 4 runs failed.*cannot open the encoder"):
         main(command)
     records = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))

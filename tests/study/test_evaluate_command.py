@@ -39,3 +39,10 @@ def test_factru_answers_are_one_file_a_document(sample_run, tmp_path, capsys):
     assert f"test, {len(list((tmp_path / 'answers').glob('*.task1')))} documents" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="no type for"):
         evaluate(sample_run, "--tasks=sample_business", "--factru-answers", tmp_path / "other")
+
+
+def test_a_full_disk_leaves_neither_output(sample_run, tmp_path, full_disk, capsys):
+    outputs = "--errors", tmp_path / "errors.jsonl", "--factru-answers", tmp_path / "answers"
+    with pytest.raises(SystemExit, match="Make room"), full_disk(300):  # enough for each answer file
+        evaluate(sample_run, "--tasks=sample_business", "--task=sample_news", *outputs)
+    assert not list(tmp_path.iterdir())

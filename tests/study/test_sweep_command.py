@@ -1,6 +1,10 @@
 import csv
+import errno
 import json
 import sqlite3
+import sys
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -9,6 +13,7 @@ from ner_mtl import train
 from ner_mtl.cli.main import main
 from ner_mtl.nn.options import BiLstmConfig
 from ner_mtl.study.sweep import Sweep
+from ner_mtl.training.command import TrainingCLI
 
 
 @pytest.fixture
@@ -21,6 +26,12 @@ def sweep(tmp_path, quick_options):
         return list(csv.DictReader((tmp_path / "out/trials.csv").read_text().splitlines()))
 
     return run
+
+
+def age_heartbeats(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "out/study.db")) as database, database:
+        aged = database.execute("UPDATE trial_heartbeats SET heartbeat = '2020-01-01 00:00:00'").rowcount
+    assert aged, "a running trial with no heartbeat would be waited for without end"
 
 
 def test_a_grid_on_two_workers_gives_a_config_that_repeats_the_best_trial(sweep, tmp_path):
@@ -65,23 +76,40 @@ def test_a_failed_trial_says_why_and_the_others_stand(sweep, tmp_path):
     assert yaml.safe_load((tmp_path / "out/best.yaml").read_text())["encoder"] == "bilstm"
 
 
-@pytest.mark.parametrize("killed", [False, True])
-def test_an_interrupted_trial_is_run_again(sweep, tmp_path, monkeypatch, killed):
-    original = Sweep._train
-
+@pytest.mark.parametrize("stop", [KeyboardInterrupt(), SystemExit("killed"), OSError(errno.ENOSPC, "No space")])
+def test_a_stopped_trial_is_run_again(sweep, tmp_path, monkeypatch, stop):
     def stop_at_second(self, trial, flags):
         if trial.number == 1:
-            raise SystemExit("stop") if killed else KeyboardInterrupt
-        return original(self, trial, flags)
+            raise stop
+        return trial.params["bilstm.dropout"]
 
     monkeypatch.setattr(Sweep, "_train", stop_at_second)
     with pytest.raises(SystemExit):
         sweep(sampler="grid", space={"bilstm.dropout": [0.0, 0.1, 0.2]})
-    if killed:  # as a killed worker leaves it: running, with an old heartbeat
-        with sqlite3.connect(tmp_path / "out/study.db") as database:
-            database.execute("UPDATE trials SET state = 'RUNNING', datetime_complete = NULL WHERE number = 1")
-            database.execute("UPDATE trial_heartbeats SET heartbeat = '2020-01-01 00:00:00'")
-    assert sorted(trial["bilstm.dropout"] for trial in sweep()) == ["0.0", "0.1", "0.2"]
+    with closing(sqlite3.connect(tmp_path / "out/study.db")) as database, database:
+        database.execute("DELETE FROM trial_heartbeats")  # as if it was stopped before its first
+    monkeypatch.setattr("ner_mtl.study.sweep.time", SimpleNamespace(sleep=lambda _: age_heartbeats(tmp_path)))
+    assert sorted(trial["dev_score"] for trial in sweep()) == ["0.0", "0.1", "0.2"]
+
+
+def test_a_trial_that_always_kills_its_process_is_given_up(sweep, tmp_path, monkeypatch):
+    monkeypatch.setattr(TrainingCLI, "train", lambda *_, **__: sys.exit("killed"))
+    for _ in range(3):
+        with pytest.raises(SystemExit, match="killed"):
+            sweep(sampler="grid", space={"patience": [1]})
+        age_heartbeats(tmp_path)
+    with pytest.raises(SystemExit, match="begun 3 times"):
+        sweep()
+
+
+def test_a_full_or_damaged_database_is_named(sweep, tmp_path, monkeypatch, full_disk, capsys):
+    monkeypatch.setattr(Sweep, "_train", lambda *_: 1.0)
+    with pytest.raises(SystemExit, match=r"study\.db.*free some space"), full_disk(50_000):
+        sweep(sampler="grid", space={"patience": [1]})
+    assert len(sweep()) == 1
+    (tmp_path / "out/study.db").write_text("damaged" * 100)
+    with pytest.raises(SystemExit, match=r"study\.db.*damaged"):
+        sweep()
 
 
 @pytest.mark.parametrize(

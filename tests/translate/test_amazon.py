@@ -227,3 +227,26 @@ def test_the_missing_extra_is_named(translate, monkeypatch):
     monkeypatch.delitem(sys.modules, amazon.__name__)
     with pytest.raises(SystemExit, match=r'pip install "\.\[aws\]"'):
         translate([], *AMAZON)
+
+
+def test_an_unsupported_language_is_dropped_and_an_unsupported_target_is_not(translate, service, capsys):
+    unsupported = "UnsupportedLanguagePairException"
+    service.fail(unsupported)
+    service.fail(unsupported)
+    with pytest.raises(SystemExit, match=unsupported):
+        translate(["Unus.", "Duo."], *AMAZON, "--source=auto")
+    service.fail(unsupported)
+    service.answer("ein")  # the check of the target
+    service.fail(unsupported)
+    service.answer("Drei.", source="auto")
+    assert translate(["Unus.", "Duo.", "Three."], *AMAZON, "--source=auto") == ["Drei."]
+    assert "unknown language 2" in capsys.readouterr().err
+
+
+def test_a_full_disk_costs_one_request_and_leaves_no_output(translate, service, full_disk, capsys):
+    texts = [f"Film {number}." for number in range(30)]
+    service.answer(*["Film."] * 31)
+    with pytest.raises(SystemExit, match=r"translations\.sqlite.*free some space"), full_disk(60_000):
+        translate(texts, *AMAZON)
+    assert 1 < len(service.sent) < 30 and not list(Path().glob("*out.jsonl*"))
+    assert len(translate(texts, *AMAZON)) == 30
