@@ -1,12 +1,14 @@
 """The encoders, on ONNX Runtime. A graph takes the heads' weights as an input, so only those asked for cost time."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
+from ner_mtl.features.words import WordFeatures
 from ner_mtl.runtime.batches import batches
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.stored_features import load_subword_features, load_word_features
@@ -27,23 +29,24 @@ def _output_size(graph: InferenceSession) -> int:
     return next(given.shape[0] for given in graph.get_inputs() if given.name == "heads")
 
 
+def _encode_words(features: WordFeatures, graph: InferenceSession, words: Sequence[str]) -> NDArray:
+    encoded = []
+    for first in range(0, len(words), _WORDS_AT_ONCE):
+        symbols, vectors = features(words[first : first + _WORDS_AT_ONCE])
+        encoded += graph.run(None, {"symbols": symbols, "vectors": vectors})
+    return np.concatenate(encoded) if len(encoded) > 1 else encoded[0]
+
+
 class BiLstm:
     # How much text is taken at once: enough to put passages of like length together.
     group_characters = 250_000
 
     def __init__(self, folder: ModelFolder, precision: str, threads: int) -> None:
-        self._features = load_word_features(folder)
-        self._words = folder.session(graph_name("words", precision), 1)
+        words = folder.session(graph_name("words", precision), 1)
         self._encoder = folder.session(graph_name("encoder", precision), threads)
-        self._cache = WordCache(self._encode_words)
+        # A bound method would make a cycle, and keep a dropped model in memory.
+        self._cache = WordCache(partial(_encode_words, load_word_features(folder), words))
         self.size = _output_size(self._encoder)
-
-    def _encode_words(self, words: Sequence[str]) -> NDArray:
-        encoded = []
-        for first in range(0, len(words), _WORDS_AT_ONCE):
-            symbols, vectors = self._features(words[first : first + _WORDS_AT_ONCE])
-            encoded += self._words.run(None, {"symbols": symbols, "vectors": vectors})
-        return np.concatenate(encoded) if len(encoded) > 1 else encoded[0]
 
     def scores(self, words: list[str], lengths: Lengths, heads: Scores) -> Scores:
         """[tokens, K] for passages joined end to end, from the heads' weights [encoder size, K]."""

@@ -3,12 +3,13 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from operator import index
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import onnxruntime
 from numpy.typing import NDArray
@@ -39,12 +40,20 @@ def _task_record(name: str, tags: TagSet, settings: dict[str, Any]) -> dict[str,
     return {"name": name, **asdict(tags), "relations": relations, "settings": settings}
 
 
+def _names(names: Collection[str]) -> tuple[str, ...]:
+
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError("a name or a label is not text")
+    return tuple(names)
+
+
 def _tag_set(task: dict[str, Any]) -> TagSet:
     """Version 1 has only a kind and labels."""
     if relations := task.get("relations"):
         type_pairs = tuple(map(tuple, relations["type_pairs"]))
-        relations = RelationSet(tuple(relations["labels"]), type_pairs, relations["reach"])
-    return TagSet(task["kind"], tuple(task["labels"]), task.get("head", "crf"), task.get("max_width", 0), relations)
+        relations = RelationSet(_names(relations["labels"]), type_pairs, index(relations["reach"]))
+    head, max_width = task.get("head", "crf"), index(task.get("max_width", 0))
+    return TagSet(task["kind"], _names(task["labels"]), head, max_width, relations)
 
 
 def write_manifest(
@@ -92,6 +101,8 @@ class ModelFolder:
             self.head_settings = {task["name"]: task.get("settings", {}) for task in manifest["tasks"]}
             self.default_task: str = manifest["default_task"]
             self.language: Language = manifest.get("language", "general")
+            if self.language not in get_args(Language) or not _names(self.tasks):
+                raise self._damaged(f"{MANIFEST} has an unknown language, or no tasks")
             self.encoder: dict[str, Any] = manifest["encoder"]
             self.files: dict[str, dict[str, int]] = {} if manifest_only else manifest["files"]
             for name, record in self.files.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
+from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ Tasks = str | Sequence[str] | None
 # Up to 1 / threshold candidates can cover each token.
 MIN_THRESHOLD = 0.001
 _CHARACTERS_WITH_STATES = 60_000  # a token's state is a hundred times the size of its CRF scores
+_SELECTIONS_KEPT = 64
 _NO_BREAKS, _NO_STATES = np.empty(0, np.intp), np.empty((0, 0), np.float32)
 
 
@@ -58,7 +60,7 @@ class Tagger:
             self.precision: str = precision or precisions[0]
             if self.precision not in precisions:
                 raise NerMtlError(f"this model runs in {' or '.join(precisions)}, not in {precision}")
-            self._context: int = folder.encoder["config"]["context"]
+            self._context = index(folder.encoder["config"]["context"])
             self._encoder = encoder or ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
             self._tasks = {name: Task(folder, name, self._encoder.size, threads) for name in self.tasks}
             self.group_characters = self._encoder.group_characters
@@ -134,7 +136,7 @@ class Tagger:
         if task is None:
             return self._default
         names = (task,) if isinstance(task, str) else tuple(dict.fromkeys(task))
-        if names not in self._selections:
+        if (selection := self._selections.get(names)) is None:
             for name in names or ("",):
                 if name not in self.tasks:
                     raise NerMtlError(f"this model has no task {name!r}. It has: {', '.join(self.tasks)}")
@@ -143,8 +145,10 @@ class Tagger:
                 weights.append(np.eye(self._encoder.size, dtype=np.float32))
             with_relations = tuple(name for name in names if self.tasks[name].relations)
             joined = np.ascontiguousarray(np.concatenate(weights, 1))
-            self._selections[names] = _Selection(names, with_relations, reads_states, joined)
-        return self._selections[names]
+            if len(self._selections) >= _SELECTIONS_KEPT:
+                self._selections.clear()
+            selection = self._selections[names] = _Selection(names, with_relations, reads_states, joined)
+        return selection
 
     def _tag_all(self, texts: list[Text], tasks: tuple[str, ...], threshold: float | None) -> list[Doc]:
         return list(self.pipe(texts, tasks, threshold))

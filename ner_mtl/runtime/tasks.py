@@ -44,6 +44,9 @@ class Task:
         self.weights = self._head.weights
         if self.tags.relations:
             self._relations = folder.session(head_graph_name(number, "relations"), threads)
+            classes = self._relations.get_outputs()[0].shape[1]  # a name, if the graph does not say
+            if isinstance(classes, int) and classes != 1 + len(self.tags.relations.labels):
+                raise ValueError(f"the relation head of {name} does not fit its labels")
 
     def spans(self, scores: Floats, encoded: Encoded, threshold: float | None) -> Spans:
         """`scores` are the states times `weights`."""

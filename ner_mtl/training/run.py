@@ -103,7 +103,8 @@ class Run:
         try:
             trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C, and to SIGTERM, for which it would report success
-            log.info("Stopped. To go on: python -m ner_mtl.train --output %s --resume", folder.path)
+            if trainer.checkpoint_callback:
+                log.info("Stopped. To go on: python -m ner_mtl.train --output %s --resume", folder.path)
             raise KeyboardInterrupt from stop
         if not trainer.is_global_zero:
             return None

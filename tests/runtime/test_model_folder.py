@@ -89,6 +89,8 @@ def test_any_damaged_file_is_noticed(copy, load):
         ({"format": "other"}, "not a model folder"),
         ({"encoder": {}}, "damaged"),
         ({"tasks": [{"name": "news", "kind": "entities", "labels": ["PER"]}]}, "damaged"),
+        ({"tasks": [{"name": "news", "kind": "entities", "labels": ["LOC", "ORG", ["PER"]]}]}, "not text"),
+        ({"language": "tlh"}, "unknown language"),
         ({"files": {}}, "does not list"),
         ({"files": {"../beside": {}}}, "leads out"),
     ],
@@ -96,6 +98,15 @@ def test_any_damaged_file_is_noticed(copy, load):
 def test_a_wrong_manifest_is_refused(copy, changes, message):
     edit_manifest(copy, **changes)
     with pytest.raises(InputError, match=message):
+        ner_mtl.load(copy)
+
+
+def test_a_relation_head_with_labels_missing_is_refused(tmp_path):
+    copy = shutil.copytree(VERSION_2 / "model", tmp_path / "model")
+    tasks = json.loads((copy / MANIFEST).read_bytes())["tasks"]
+    next(task["relations"] for task in tasks if task["relations"])["labels"].pop()
+    edit_manifest(copy, tasks=tasks)
+    with pytest.raises(InputError, match="does not fit its labels"):
         ner_mtl.load(copy)
 
 

@@ -8,7 +8,7 @@ import pytest
 import ner_mtl
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime import word_cache
-from ner_mtl.runtime.pieces import Tokenized
+from ner_mtl.runtime.pieces import Tokenized, pieces
 from ner_mtl.text.tokens import tokenize
 
 
@@ -71,3 +71,17 @@ def test_tagging_imports_nothing_of_training(model):
     modules = subprocess.check_output([sys.executable, "-c", script, model], text=True).split()
     assert "onnxruntime" in modules
     assert not {"torch", "onnx", "transformers", "lightning"} & set(modules)
+
+
+def test_a_dropped_tagger_frees_its_model_at_once(model):
+    gc.disable()
+    try:
+        encoder = weakref.ref(ner_mtl.load(model)._encoder)
+        assert encoder() is None
+    finally:
+        gc.enable()
+
+
+def test_ready_made_japanese_words_are_spelt_as_in_raw_text():
+    (piece,) = pieces(Tokenized.from_words(["結果", "、", "以上", "。"]), 0, "ja")
+    assert piece.tokens.words == ["結果", ",", "以上", "."]
