@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -106,14 +107,20 @@ def make_cells(
     return cells
 
 
-def check_cells(cells: Sequence[Cell], plan: YamlFile | None) -> None:
-    """Refuse a bad option, or one that differs from the folder's, before any work."""
+def _check(cells: Sequence[Cell], plan: YamlFile | None) -> None:
     from ner_mtl.training.command import TrainingCLI
 
     for cell in cells:
         with blaming_training(plan, "rows", cell.row):
             if cell.flags is not None and TrainingCLI(cell.flags).options.folds:
                 raise NerMtlError("a benchmark takes no --folds; list each fold as a task set, such as factru:1/5")
+
+
+def check_cells(cells: Sequence[Cell], plan: YamlFile | None) -> None:
+    """Refuse a bad option, or one that differs from the folder's, before any work."""
+    # In a process of its own, or this one would hold Lightning's half a gigabyte to the end.
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        child.submit(_check, cells, plan).result()
 
 
 def run_cells(cells: Sequence[Cell], output: Path, workers: int, threads: int) -> None:
