@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 
 from ner_mtl.text.spelling import normalized
@@ -22,6 +23,7 @@ _find_words = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]").findall
 _drop_silent = re.compile("[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]").sub
 
 
+@lru_cache(1)  # callers often ask for a text's key and then look it up
 def _words(text: str) -> list[str]:
     return _find_words(_drop_silent("", normalized("NFKD", text).lower())) or text.split()
 
@@ -68,6 +70,8 @@ class RepeatIndex:
         if (same := self._by_key.get("".join(words))) is not None:
             return same
         runs = _runs(words)
+        if self._by_run.keys().isdisjoint(runs):
+            return None
         rare = runs - self._common
         for number, count in self._sharing(rare):
             shared_words = count + _RUN - 1

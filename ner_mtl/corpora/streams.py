@@ -103,6 +103,8 @@ def damage_reported(name: str | Path) -> Iterator[None]:
     """A full disk is not the file's fault, and stays an OSError."""
     try:
         yield
+    except MemoryError:  # as when an xz header asks for a dictionary of gigabytes
+        raise InputError(name, "cannot be read: it is damaged, or too large for the memory") from None
     except _DAMAGE as error:
         if getattr(error, "errno", None) in _NO_ROOM:
             raise

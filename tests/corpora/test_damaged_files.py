@@ -9,9 +9,11 @@ import zipfile
 
 import pytest
 
+from ner_mtl.corpora.formats.brat import write_brat
 from ner_mtl.corpora.paths import read_documents
 from ner_mtl.corpora.records import RecordReader
 from ner_mtl.corpora.tasks import parse_tasks
+from ner_mtl.document import Document, Span
 from ner_mtl.errors import InputError, NerMtlError
 
 ROWS = "Тверь B-LOC\nтут O\n".encode()
@@ -77,6 +79,11 @@ def test_an_event_of_many_colons_is_passed_over(write, labelled):
     write("a.txt", "Тверь")
     path = write("a.ann", "T1\tLOC 0 5\tТверь\nE1\tGo:T1" + " a:b:c" * 100 + " x")
     assert labelled(read_documents(path)) == [("Тверь", "LOC")]
+
+
+def test_a_span_on_a_leading_byte_order_mark_survives_brat(tmp_path):
+    write_brat([Document("a", "\ufeffТверь", spans := [Span(0, 6, "LOC")])], tmp_path)
+    assert read_documents(tmp_path)[0].spans == spans
 
 
 def test_a_text_in_another_encoding_is_refused_with_its_line(write):

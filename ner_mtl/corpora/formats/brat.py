@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -88,5 +89,7 @@ def write_brat(documents: Iterable[Document], folder: Path) -> None:
         name = re.sub(r"[^\w ().-]|^[. ]", "_", document.id[-60:]) or str(number)
         while (folder / f"{name}.txt").exists():
             name += f"-{number}"
+        if document.text.startswith("\ufeff"):  # a reader would drop it, and a word joiner keeps the offsets
+            document = replace(document, text="\u2060" + document.text[1:])
         for suffix, content in (".txt", document.text), (".ann", "".join(_annotation_lines(document))):
             (folder / f"{name}{suffix}").write_bytes(content.encode(errors="replace"))
