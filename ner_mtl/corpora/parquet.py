@@ -67,7 +67,7 @@ def _text_column(path: Path, schema: pa.Schema, wanted: Sequence[str]) -> str:
     if len(set(names)) < len(names):
         raise InputError(path, f"several columns are named {max(names, key=names.count)}")
     if (place := find_name(names, wanted)) is None:
-        raise InputError(path, f"no column named {' or '.join(wanted)}; this file has {', '.join(names)}")
+        raise InputError(path, f"no column named {' or '.join(wanted)}; this file has {', '.join(names)!r:.200}")
     if not is_text(schema.types[place]):
         raise InputError(path, f"the column {names[place]} holds {schema.types[place]}, not text")
     return names[place]

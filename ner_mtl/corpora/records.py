@@ -37,7 +37,8 @@ def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
         key = wanted[0]
         if key not in fields:
             if (place := find_name(keys := list(fields), wanted)) is None:
-                problem = f"no field named {' or '.join(wanted)}; this object has {', '.join(keys) or 'none'}"
+                found = repr(", ".join(keys))[1:-1] or "none"  # on one line
+                problem = f"no field named {' or '.join(wanted)}; this object has {found:.200}"
                 raise InputError(stream.name, problem, number)
             key = keys[place]
         if not isinstance(text := fields.pop(key), str | None):

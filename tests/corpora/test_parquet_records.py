@@ -52,7 +52,7 @@ def test_values_are_valid_json(tmp_path, value, kind, expected):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pa.table({"title": ["a"]}), "no column named text .* has title"),
+        (pa.table({"title": ["a"]}), "no column named text .* has 'title'"),
         (pa.table({"text": [1]}), "holds int64, not text"),
         (pa.table([["a"], [1], [2]], ["text", "n", "n"]), "several columns are named n"),
         (pa.table({"text": [b"\xff"]}), "a.PARQUET: cannot be read as Parquet"),
