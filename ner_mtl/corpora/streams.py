@@ -58,16 +58,19 @@ class _CountedFile(io.FileIO):
 
 
 class _Unpacked(io.RawIOBase):
-    """What a decompressor gives, for as long as that is in proportion to the `packed` bytes that it has taken."""
+    """What a decompressor gives, while what is held of it is in proportion to the `packed` bytes that it has taken."""
 
-    def __init__(self, name: str, file: Any, packed: Callable[[], int]) -> None:
-        self.name, self.file, self.packed, self.given = name, file, packed, 0
+    def __init__(self, name: str, file: Any, packed: Callable[[], int], is_held: bool) -> None:
+        """Without `is_held`, the reader keeps only a line at a time."""
+        self.name, self.file, self.packed, self.is_held, self.given = name, file, packed, is_held, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         count = self.file.readinto1(buffer)
+        if not self.is_held and b"\n" in bytes(buffer[:count]):
+            self.given = 0
         self.given += count
         check_growth(self.name, self.given, self.packed())
         return count
@@ -124,12 +127,12 @@ def decoded_lines(name: str, stream: Iterable[bytes]) -> Lines:
             raise InputError(name, NOT_UTF8, number) from None
 
 
-def _stream(name: str, file: Any, packed: Callable[[], int], is_member: bool = False) -> Stream:
+def _stream(name: str, file: Any, packed: Callable[[], int], is_member: bool = False, is_held: bool = False) -> Stream:
     path = PurePath(name)
     if decompress := _DECOMPRESSORS.get(path.suffix.lower()):
         file = decompress(file)
     if decompress or is_member:
-        file = io.BufferedReader(_Unpacked(name, file, packed), _BLOCK)
+        file = io.BufferedReader(_Unpacked(name, file, packed, is_held), _BLOCK)
     return Stream(name, content_suffix(path), decoded_lines(name, file))
 
 
@@ -137,7 +140,7 @@ def file_stream(path: Path) -> Stream:
     """A corpus file, which may be compressed. It is read at once, so its lines need not be read to the end."""
     with damage_reported(path):
         content = path.read_bytes()
-    stream = _stream(str(path), io.BytesIO(content), content.__len__)
+    stream = _stream(str(path), io.BytesIO(content), content.__len__, is_held=True)
     if len(content) < _BLOCK:
         return stream
     from ner_mtl.corpora.progress import progress  # tqdm is slow to import, and tagging starts here too
@@ -182,6 +185,7 @@ def open_streams(path: Path, suffixes: Collection[str], on_bytes: OnBytes) -> It
             if len(set(names)) < len(names):
                 raise InputError(path, "holds two files of one name")
             for name in _readable(path, sorted(names), suffixes):
-                check_growth(path, (info := archive.getinfo(name)).file_size, info.compress_size)
+                if (info := archive.getinfo(name)).compress_type != zipfile.ZIP_DEFLATED:  # not read block by block
+                    check_growth(path, info.file_size, info.compress_size)
                 with archive.open(name) as member:
                     yield _stream(f"{path}/{name}", member, lambda: counted.taken, is_member=True)

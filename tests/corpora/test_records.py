@@ -85,3 +85,11 @@ def test_standard_input_is_streamed(monkeypatch):
 def test_errors(write, name, content, message):
     with pytest.raises(InputError, match=message):
         read(write(name, content))
+
+
+def test_repetitive_compressed_text_is_streamed_and_an_endless_line_is_refused(tmp_path):
+    (lines := tmp_path / "lines.txt.bz2").write_bytes(bz2.compress(b"a" * 999_999 + b"\n") * 20)
+    assert sum(1 for _ in RecordReader([lines]).read()) == 20
+    (line := tmp_path / "line.txt.bz2").write_bytes(bz2.compress(b"a" * 1_000_000) * 20)
+    with pytest.raises(InputError, match="over 500 times"):
+        list(RecordReader([line]).read())
