@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 from small_wiki import WIKI, dump_xml
-from test_doubts import ENTRIES
+from test_doubts import ENTRIES, PLAIN
 
 from ner_mtl.cli.main import main
 from ner_mtl.corpora.corpus import SPLITS
@@ -114,9 +114,10 @@ def test_neighbouring_matches_stay_apart_and_a_label_has_one_spelling(silver):
 def test_neighbouring_matches_stay_apart_in_a_large_vocabulary(silver):
     names = ["рак", "почка", *(f"{kind} {name}" for (kind, name), _ in ENTRIES)]
     Path("terms.csv").write_text("\n".join(["name", *names]), encoding="utf-8")
-    Path("texts.txt").write_text("Нашли рак почки.", encoding="utf-8")
+    texts = ["Нашли рак почки.", "Был цистит.", *(f"{PLAIN} {number}." for number in range(50))]
+    Path("texts.txt").write_text("\n".join(texts), encoding="utf-8")
     silver()
-    assert [entity["text"] for entity in records()[0]["entities"]] == ["рак", "почки"]
+    assert [entity["text"] for record in records() for entity in record["entities"]] == ["рак", "почки", "цистит"]
 
 
 def test_each_document_has_its_own_id(silver):
