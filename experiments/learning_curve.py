@@ -13,6 +13,7 @@ import numpy as np
 
 from ner_mtl.corpora.conversion import write_corpus
 from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.study.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.command import TrainingCLI
 
@@ -65,13 +66,14 @@ def main():
                 scores[start][row, column] = metrics["tasks"]["new"]["test"]["score"]
     draw_curves(sizes, scores, arguments.label, arguments.output / "learning-curve.png")
 
-    print(f"| Sentences | {' | '.join(STARTS)} | Sentences that scratch needs for that |\n" + "|---" * 4 + "|")
     scratch, shipped = (table.mean(1) for table in scores.values())
     needed = np.exp(np.interp(shipped, np.maximum.accumulate(scratch), np.log(sizes), right=np.nan))
+    rows = []
     for row, size in enumerate(sizes):
         cells = [f"{table[row].mean():.1f} ± {table[row].std(ddof=1):.1f}" for table in scores.values()]
         equal = f"over {sizes[-1]}" if np.isnan(needed[row]) else f"{needed[row]:.0f}"
-        print(f"| {size} | {' | '.join(cells)} | {equal} |")
+        rows.append([str(size), *cells, equal])
+    print(as_markdown(["Sentences", *STARTS, "Sentences that scratch needs for that"], rows))
 
 
 if __name__ == "__main__":

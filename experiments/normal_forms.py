@@ -20,6 +20,7 @@ from ner_mtl.study.tables import as_markdown
 
 LABELS = {"Person": "PER", "Location": "LOC", "LocOrg": "LOC", "Org": "ORG"}
 PERSON_FIELDS = {"name": "firstname", "surname": "lastname", "patronymic": "patronymic", "nickname": "nickname"}
+HEADINGS = ["PER", "LOC", "ORG", "All", "Must change", "Must stay", "One form"]
 
 
 class Mention(NamedTuple):
@@ -155,9 +156,6 @@ def groups(results):
         forms[number, mention.entity, mention.answers].append(words(form))
     found["One form"] = [len(set(same)) == 1 for same in forms.values() if len(same) > 1]
     return [found[group] for group in HEADINGS]
-
-
-HEADINGS = ["PER", "LOC", "ORG", "All", "Must change", "Must stay", "One form"]
 
 
 def main():

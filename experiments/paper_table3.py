@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
+from ner_mtl.study.tables import as_markdown
 
 CONFIG = Path(__file__).parent.parent / "configs" / "paper.yaml"
 CORPORA = ("gareev", "persons1000", "factru")
@@ -49,11 +50,12 @@ def main() -> None:
     cells = [(mode, target) for mode in PAPER for target in corpora]
     with ThreadPoolExecutor(arguments.jobs) as pool:
         ours = dict(zip(cells, pool.map(train, cells), strict=True))
-    print(f"| P / R / F1 | | {' | '.join(CORPORA)} |\n|---|---|---|---|---|")
-    for mode, theirs in PAPER.items():
-        for source, row in (("paper", theirs), ("ours", [ours.get((mode, corpus), ()) for corpus in CORPORA])):
-            figures = (" / ".join(f"{figure:.2f}" for figure in cell) for cell in row)
-            print(f"| {mode} | {source} | {' | '.join(figures)} |")
+    rows = [
+        [mode, source, *(" / ".join(f"{figure:.2f}" for figure in cell) for cell in row)]
+        for mode, theirs in PAPER.items()
+        for source, row in (("paper", theirs), ("ours", [ours.get((mode, corpus), ()) for corpus in CORPORA]))
+    ]
+    print(as_markdown(["P / R / F1", "", *CORPORA], rows))
 
 
 if __name__ == "__main__":

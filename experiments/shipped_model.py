@@ -19,6 +19,7 @@ import ner_mtl
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
 from ner_mtl.scoring.factru import write_answers
+from ner_mtl.study.tables import as_markdown
 
 LABELS = {"PER": "PER", "ORG": "ORG", "LOC": "LOC", "GEOPOLIT": "LOC", "MEDIA": "ORG"}
 BSNLP_TOPICS = {"dev": ["ec", "trump", "ryanair"], "test": ["asia_bibi", "brexit", "nord_stream"]}
@@ -103,7 +104,7 @@ def main():
         f"FactRuEval{name}": [replace(document, text=rewrite(document.text)) for document in factru]
         for name, rewrite in REWRITES.items()
     } | {"BSNLP": read_bsnlp(arguments.bsnlp, BSNLP_TOPICS[arguments.split]), "WikiNER": wikiner}
-    print("| Ours / Slovnet | Organisers' F1 | Exact F1 | Errors | Our calibration error |\n" + "|---" * 5 + "|")
+    rows = []
     for name, documents in sets.items():
         documents = list(map(three_labels, documents))
         both = [system([document.text for document in documents]) for system in (ours, theirs)]
@@ -111,7 +112,8 @@ def main():
         if name.startswith("FactRuEval") and arguments.split == "test":
             official = " / ".join(f"{organisers_score(arguments.factru, documents, each):.2f}" for each in both)
         (f1, errors, calibration), (peer_f1, peer_errors, _) = (measure(documents, each) for each in both)
-        print(f"| {name} | {official} | {f1:.2f} / {peer_f1:.2f} | {errors} / {peer_errors} | {calibration:.3f} |")
+        rows.append([name, official, f"{f1:.2f} / {peer_f1:.2f}", f"{errors} / {peer_errors}", f"{calibration:.3f}"])
+    print(as_markdown(["Ours / Slovnet", "Organisers' F1", "Exact F1", "Errors", "Our calibration error"], rows))
 
 
 if __name__ == "__main__":

@@ -5,20 +5,20 @@ tokeniser for both. Bulk figures of the command include its start, reading and w
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tqdm import tqdm
+from usage import ONE_THREAD, watch
+
 from ner_mtl.corpora.records import RecordReader
 from ner_mtl.runtime.folder import SHIPPED
+from ner_mtl.study.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
-
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-ENVIRONMENT["OMP_NUM_THREADS"] = "1"
 
 OURS = "import sys, ner_mtl; tagger = ner_mtl.load(sys.argv[1]); pipe = tagger.pipe"
 SLOVNET = (
@@ -64,19 +64,6 @@ def write_stream(path, texts, size):
                     return
 
 
-def watch(command):
-    """Run a command. Give its seconds, and its peak memory in MB when half done and at the end."""
-    started, peaks = time.perf_counter(), [0.0]
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-            peaks += [int(line.split()[1]) * 1024 / 1e6 for line in status if line.startswith("VmHWM")]
-            time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, peaks[len(peaks) // 2], peaks[-1]
-
-
 class Bench:
     def __init__(self, model):
         self.model = model
@@ -89,13 +76,11 @@ class Bench:
 
     def seconds(self, setup, job, sample):
         timed = f"import time; started = time.perf_counter()\n{job}\nprint(time.perf_counter() - started)"
-        return float(subprocess.check_output(self.python(setup, timed, sample.path), env=ENVIRONMENT))
+        return float(subprocess.check_output(self.python(setup, timed, sample.path), env=ONE_THREAD))
 
     def dialogue_seconds(self, sample):
         """Each line goes to the command only when the one before has been answered."""
-        with subprocess.Popen(
-            self.command(), env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as process:
+        with subprocess.Popen(self.command(), env=ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
             def ask(line):
                 process.stdin.write(line)
@@ -109,52 +94,45 @@ class Bench:
             return time.perf_counter() - started
 
 
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
 def speed_rows(bench, folder, texts, scale):
     def rates(name, slovnet, *ours):
-        row(name, "10x", f"{slovnet:,.0f}", *(f"{rate:,.0f} ({rate / slovnet:.1f}x)" for rate in ours))
+        return name, "10x", f"{slovnet:,.0f}", *(f"{rate:,.0f} ({rate / slovnet:.1f}x)" for rate in ours)
 
     for kind, source in ("News", lambda: texts), ("One-line messages", lambda: sentences(texts, range(3, 26))):
         few = Sample(folder / "few.txt", source(), 100_000 * scale)
         many = Sample(folder / "many.txt", source(), 3_000_000 * scale)
         slovnet = few.tokens / bench.seconds(SLOVNET, BULK, few)
         name = f"{kind} in bulk, {many.tokens:,} tokens, tokens/s"
-        api, command = bench.seconds(OURS, BULK, many), watch(bench.command(many.path))[0]
-        rates(name, slovnet, many.tokens / api, many.tokens / command)
+        api, command = bench.seconds(OURS, BULK, many), watch(bench.command(many.path)).seconds
+        yield rates(name, slovnet, many.tokens / api, many.tokens / command)
         if kind == "News":
             cold = few.tokens / bench.seconds(OURS, BULK, few)
-            rates(f"Only the first {few.tokens:,}, when most words are new, tokens/s", slovnet, cold)
-            api, (command, _, peak) = bench.seconds(OURS, WHOLE, many), watch(bench.command("--from=whole", many.path))
-            name = f"All as one document of {many.path.stat().st_size / 1e6:.0f} MB (peak {peak:.0f} MB), tokens/s"
-            rates(name, slovnet, many.tokens / api, many.tokens / command)
+            yield *rates(f"Only the first {few.tokens:,}, when most words are new, tokens/s", slovnet, cold), ""
+            api, whole = bench.seconds(OURS, WHOLE, many), watch(bench.command("--from=whole", many.path))
+            size = f"{many.path.stat().st_size / 1e6:.0f} MB (peak {whole.peak_mb:.0f} MB)"
+            name = f"All as one document of {size}, tokens/s"
+            yield rates(name, slovnet, many.tokens / api, many.tokens / whole.seconds)
 
     short = Sample(folder / "short.txt", sentences(texts, range(8, 15)), 40_000 * scale)
     slovnet = bench.seconds(SLOVNET, CALLS, short)
     ours = bench.seconds(OURS, CALLS, short), bench.dialogue_seconds(short)
     cells = (f"{seconds / short.count * 1000:.3f} ({slovnet / seconds:.1f}x)" for seconds in ours)
-    row("One sentence of 8 to 14 tokens a call, ms", "3x", f"{slovnet / short.count * 1000:.3f}", *cells)
+    yield "One sentence of 8 to 14 tokens a call, ms", "3x", f"{slovnet / short.count * 1000:.3f}", *cells
 
     one = Sample(folder / "one.txt", ["Иван Грозный ввёл опричнину."])
     starts = bench.python(SLOVNET, FIRST), bench.python(OURS, FIRST), bench.command(one.path)
-    cells = (f"{min(watch(command)[0] for _ in range(3)):.2f}" for command in starts)
-    row("Start to first result and exit, best of 3, s", "no slower", *cells)
+    cells = (f"{min(watch(command).seconds for _ in range(3)):.2f}" for command in starts)
+    yield "Start to first result and exit, best of 3, s", "no slower", *cells
 
 
 def stream_rows(bench, folder, texts, scale):
     write_stream(stream := folder / "stream.txt", texts, 100e6 * scale)
     one = [watch(bench.python(OURS, BULK, stream)), watch(bench.command(stream))]
-    cells = (f"{half:.0f}, {peak:.0f}" for _, half, peak in one)
-    row(f"Peak memory streaming {100 * scale:.0f} MB, half way and at the end, MB", "300, flat", "", *cells)
+    cells = (f"{usage.halfway_peak_mb:.0f}, {usage.peak_mb:.0f}" for usage in one)
+    yield f"Peak memory streaming {100 * scale:.0f} MB, half way and at the end, MB", "300, flat", "", *cells
     two = [watch(bench.python(OURS, WORKERS, stream)), watch(bench.command("--workers=2", stream))]
-    row(
-        "Two workers against one, same file",
-        "1.8x",
-        "",
-        *(f"{a[0] / b[0]:.2f}x" for a, b in zip(one, two, strict=True)),
-    )
+    cells = (f"{alone.seconds / shared.seconds:.2f}x" for alone, shared in zip(one, two, strict=True))
+    yield "Two workers against one, same file", "1.8x", "", *cells
 
 
 def main():
@@ -164,11 +142,10 @@ def main():
     parser.add_argument("--quick", action="store_true", help="a tenth of the text: a check, not a figure to quote")
     arguments = parser.parse_args()
     texts = list(dict.fromkeys(" ".join(record.text.split()) for record in RecordReader(arguments.files).read()))
-    row("", "Target", "Slovnet", "Python API", "Command")
-    row(*["---"] * 5)
     with TemporaryDirectory() as folder:
-        for rows in speed_rows, stream_rows:
-            rows(Bench(arguments.model), Path(folder), list(filter(None, texts)), 0.1 if arguments.quick else 1)
+        given = Bench(arguments.model), Path(folder), list(filter(None, texts)), 0.1 if arguments.quick else 1
+        rows = list(tqdm(chain(speed_rows(*given), stream_rows(*given)), total=8, unit="row", disable=None))
+    print(as_markdown(["", "Target", "Slovnet", "Python API", "Command"], rows))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from ner_mtl.study.tables import as_markdown
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.run import Run
 
@@ -46,7 +47,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--flair-sentences", type=int, default=1500)
     arguments = parser.parse_args()
-    print("| Threads | ner_mtl, tokens/s | Flair, tokens/s | Ratio |\n|---|---|---|---|")
+    rows = []
     for threads in arguments.threads:
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
@@ -58,7 +59,8 @@ def main() -> None:
             subprocess.run([*ours, "--trainer.accelerator", "cpu"], check=True, stdout=subprocess.DEVNULL)
             results = [json.loads((folder / name).read_text()) for name in ("run/metrics.json", "flair.json")]
         our_speed, flair_speed = (result["training_tokens"] / result["training_seconds"] for result in results)
-        print(f"| {threads} | {our_speed:,.0f} | {flair_speed:,.0f} | {our_speed / flair_speed:.1f}x |")
+        rows.append([str(threads), f"{our_speed:,.0f}", f"{flair_speed:,.0f}", f"{our_speed / flair_speed:.1f}x"])
+    print(as_markdown(["Threads", "ner_mtl, tokens/s", "Flair, tokens/s", "Ratio"], rows))
 
 
 if __name__ == "__main__":

@@ -8,11 +8,12 @@ import argparse
 import bz2
 import random
 import re
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
+
+from usage import peak_megabytes
 
 from ner_mtl.silver.vocabulary import VocabularyOptions
 from ner_mtl.silver.vocabulary.build import PROGRESS_FILE, build_vocabulary
@@ -55,8 +56,8 @@ def measure(dump: Path, categories: list[str]) -> list[str]:
             entries = build_vocabulary(options, Path(folder))
             times.append(f"{process_time() - began:.1f} s")
         own = sum(entry.source == "title" for entry in entries)
-        sizes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1e3, Path(folder, PROGRESS_FILE).stat().st_size
-    return [f"{own:,}", f"{len(entries):,}", *times, *(f"{size / 1e6:.0f} MB" for size in sizes)]
+        sizes = peak_megabytes(), Path(folder, PROGRESS_FILE).stat().st_size / 1e6
+    return [f"{own:,}", f"{len(entries):,}", *times, *(f"{size:.0f} MB" for size in sizes)]
 
 
 def main() -> None:
