@@ -17,10 +17,11 @@ from itertools import pairwise
 from pathlib import Path
 from time import process_time
 
+from ner_mtl.collector import seldom_collecting
 from ner_mtl.corpora.records import RecordReader
 from ner_mtl.silver.matcher import Matcher
 from ner_mtl.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
-from ner_mtl.silver.pipeline import Pipeline, seldom_collecting
+from ner_mtl.silver.pipeline import Pipeline
 from ner_mtl.silver.rows import read_rows, write_rows
 from ner_mtl.silver.vocabulary import VocabularyOptions, read_vocabulary
 from ner_mtl.text.tokens import tokenize

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ner_mtl.collector import seldom_collecting
 from ner_mtl.errors import NerMtlError
 
 # The modules that each extra in setup.cfg brings.
@@ -64,19 +65,6 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """The cycle collector would take a third of torch's import, and as long again at exit."""
-    usual = gc.get_threshold()
-    gc.set_threshold(20_000)
-    atexit.unregister(gc.freeze)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
 def _report_from_thread(failure: threading.ExceptHookArgs) -> None:
     if message := _message(failure.exc_value):
         print(f"error: {message}", file=sys.stderr)
@@ -98,8 +86,9 @@ def command_line() -> Iterator[None]:
     thread_hook, threading.excepthook = threading.excepthook, _report_from_thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # or else the exit would spend seconds on torch's objects
     try:
-        with _unwinding_on_sigterm(), _seldom_collecting():
+        with _unwinding_on_sigterm(), seldom_collecting(20_000):
             yield
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -1,10 +1,24 @@
-"""For commands that take flags which argparse does not know. `run` finds them in `arguments.training_flags`."""
+"""Flags that several commands share."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable
+from pathlib import Path
+
+
+def add_model_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped Russian model)")
+    add("--task", type=_names, metavar="NAME", help="a task, or several with commas (default: the model's own)")
+    add("--threads", type=int, default=1, metavar="N", help="for each worker; they help transformers (default: 1)")
+    add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def pass_other_flags(parser: ArgumentParser, receiver: str) -> None:
+    """`run` finds the flags that argparse does not know in `arguments.training_flags`."""
     parser.set_defaults(training_flags=[])
     parser.allow_abbrev = False
     parser.epilog = f"Any other option goes to {receiver}."

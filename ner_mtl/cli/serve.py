@@ -4,9 +4,9 @@ import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from ipaddress import ip_address
-from pathlib import Path
 
 import ner_mtl
+from ner_mtl.cli.flags import add_model_flags
 from ner_mtl.errors import NerMtlError
 from ner_mtl.serve.http.hosts import host_name
 from ner_mtl.serve.http.settings import Limits, Settings
@@ -15,16 +15,13 @@ _LOOPBACK = "127.0.0.1"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_model_flags(parser)
     add = parser.add_argument
-    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped Russian model)")
-    add("--task", metavar="NAME", help="for requests that name none; several with commas (default: the model's own)")
     add("--host", default=_LOOPBACK, help="0.0.0.0 opens it to the network, with no password (default: %(default)s)")
     add("--port", type=int, default=8000, help="0 takes any free one (default: %(default)s)")
     add("--allow-host", action="append", default=[], metavar="NAME", help="answer to this name too, as behind a proxy")
     add("--access-log", action="store_true", help="log each request's route, status, size and time")
     add("--workers", type=int, default=1, metavar="N", help="processes to serve in (default: 1)")
-    add("--threads", type=int, default=1, metavar="N", help="threads for each; they help transformers (default: 1)")
-    add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
     add = parser.add_argument_group("limits").add_argument
     for limit in fields(Limits):
         flag, meaning = "--" + limit.name.replace("_", "-"), f"{limit.metadata['help']} (default: %(default)s)"
@@ -53,6 +50,5 @@ def run(arguments: Namespace) -> None:
     # To a socket, an empty host, as from an unset variable, would mean every network.
     with listen(arguments.host or _LOOPBACK, arguments.port) as listener:
         settings = Settings(limits, _host_names(arguments, listener.getsockname()[0]), arguments.access_log)
-        tasks = arguments.task and [name.strip() for name in arguments.task.split(",")]
-        tagger = ner_mtl.load(arguments.model, tasks, arguments.threads, arguments.precision)
+        tagger = ner_mtl.load(arguments.model, arguments.task, arguments.threads, arguments.precision)
         serve(tagger, listener, settings, arguments.workers)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import ner_mtl
+from ner_mtl.cli.flags import add_model_flags
 from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
 
@@ -21,10 +22,9 @@ _BY_SUFFIX = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_model_flags(parser)
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or Parquet; or folders (default: stdin)")
-    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped Russian model)")
-    add("--task", metavar="NAME", help="the task to tag, or several with commas (default: the model's own)")
     add("--threshold", type=float, metavar="P", help="list all spans at least this probable; they may overlap")
     add("--normal", action="store_true", help="add each entity's nominative")
     add("--from", dest="source_format", choices=RECORD_FORMATS, help="a text is a line, a file, an object or a row")
@@ -32,16 +32,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--to", choices=_FORMATS, help="default: by the output's suffix; text on a terminal; else jsonl")
     add("-o", "--output", type=Path, metavar="PATH", help="a file, or a new folder for brat (default: stdout)")
     add("--workers", type=int, metavar="N", help="processes to tag in (default: 1; on Ray, one for each core)")
-    add("--threads", type=int, default=1, metavar="N", help="threads for each; they help transformers (default: 1)")
-    add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
     add = parser.add_argument_group("on Ray Data, with the ray extra").add_argument
     add("--ray", action="store_true", help="tag on a private Ray instance, started for this run")
     add("--ray-address", metavar="HOST:PORT", help="tag on this cluster, or auto; files must be on shared storage")
     add("--parts", action="store_true", help="leave JSON Lines as numbered files in the new folder --output")
 
 
-def _output_format(arguments: Namespace, tasks: list[str] | None) -> str:
-    output, has_layers = arguments.output, len(tasks or ()) > 1
+def _output_format(arguments: Namespace) -> str:
+    output, has_layers = arguments.output, len(arguments.task or ()) > 1
     if arguments.to:
         form = arguments.to
     elif output is None:
@@ -84,17 +82,16 @@ def run(arguments: Namespace) -> None:
     from ner_mtl.tags import Heads
 
     output: Path | None = arguments.output
-    tasks = arguments.task and [name.strip() for name in arguments.task.split(",")]
     reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
     if output and output.is_file() and any(file.exists() and output.samefile(file) for file in reader.files):
         raise InputError(output, "is one of the inputs; write to another file")
-    form, on_ray = _output_format(arguments, tasks), arguments.ray or arguments.ray_address
+    form, on_ray = _output_format(arguments), arguments.ray or arguments.ray_address
     _check_output(output, form == "brat" or arguments.parts)
     if on_ray:
         _check_for_ray(arguments, reader.files, form)
     elif arguments.parts:
         raise NerMtlError("--parts needs --ray or --ray-address")
-    tagger = ner_mtl.load(arguments.model, tasks, arguments.threads, arguments.precision)
+    tagger = ner_mtl.load(arguments.model, arguments.task, arguments.threads, arguments.precision)
     workers = 1 if arguments.workers is None else arguments.workers
     tagger.pipe((), threshold=arguments.threshold, workers=workers)  # checks both before any output
     if form == "conll" and (heads := tagger.tasks[tagger.task].heads) not in (Heads("crf"), Heads("mlp")):
@@ -103,10 +100,10 @@ def run(arguments: Namespace) -> None:
     cites_source = len(arguments.files) > 1 or any(Path(name).is_dir() for name in arguments.files)
     job = Job(tagger, arguments.threshold, form, coloured, cites_source, arguments.normal)
     if on_ray:
-        from ner_mtl.serve.ray_files import Bulk
-        from ner_mtl.serve.ray_model import ModelChoice
+        from ner_mtl.serve.ray.files import Bulk
+        from ner_mtl.serve.ray.model import ModelChoice
 
-        model = ModelChoice.of(arguments.model, tasks, arguments.threads, arguments.precision)
+        model = ModelChoice.of(arguments.model, arguments.task, arguments.threads, arguments.precision)
         bulk = Bulk(job, model, reader, arguments.ray_address, arguments.workers)
         if output and arguments.parts:
             bulk.write_folder(output)

@@ -14,6 +14,7 @@ from ner_mtl.corpora.paths import read_parts
 from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.sample import SAMPLE_FOLDER
 from ner_mtl.corpora.splits import Parts, complete_splits, fold_splits
+from ner_mtl.corpora.streams import visible_files
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import cache_folder
 from ner_mtl.text.japanese import language_of
@@ -46,6 +47,15 @@ def _local_folder(name: str) -> Path | None:
 def tasks_at_hand() -> list[str]:
     """The named corpora that need no download."""
     return list(filter(_local_folder, CORPORA))
+
+
+def sizes_at_hand() -> dict[str, int]:
+    """The bytes in each of those corpora."""
+    folders = {name: folder for name in CORPORA if (folder := _local_folder(name))}
+    return {
+        name: sum(file.stat().st_size for file in visible_files(folder) if file.exists())
+        for name, folder in folders.items()
+    }
 
 
 def _gareev_help(entries: list[TaskEntry]) -> str:

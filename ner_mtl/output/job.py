@@ -1,13 +1,12 @@
 """What a worker does with a group of records: tag them and lay them out."""
 
-import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from io import StringIO
 from itertools import chain, islice
 from pathlib import PurePath
 
+from ner_mtl.collector import seldom_collecting
 from ner_mtl.corpora.records import Record
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.output.jsonl import escape_line_breaks, json_line, with_own_fields
@@ -15,18 +14,6 @@ from ner_mtl.output.marked import terminal_text
 from ner_mtl.output.page import page_article, page_opening
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Tagging makes many small objects and no cycles, so looking for cycles would waste a tenth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -72,7 +59,7 @@ class Job:
         parts = chain.from_iterable(self._parts(record, doc) for record, doc in self._tagged(records))
         # A huge document's parts are large, so they are not joined.
         count = 1 if len(records[-1].text) > self.tagger.group_characters else 1024
-        with _collector_paused():
+        with seldom_collecting():
             while some := list(islice(parts, count)):
                 yield self._encoded("".join(some))
 

@@ -10,7 +10,7 @@ from typing import Any
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.corpora.leaks import held_out_texts
 from ner_mtl.corpora.records import Record, RecordReader
-from ner_mtl.corpora.tasks import load_tasks, tasks_at_hand
+from ner_mtl.corpora.tasks import load_tasks, sizes_at_hand, tasks_at_hand
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
@@ -70,8 +70,8 @@ class Inputs:
 
     @property
     def held_out_fingerprint(self) -> Any:
-        """Named corpora are published, and slow to read, so their names stand for them."""
-        return tasks_at_hand(), self._own_held_out
+        """Named corpora are published, and slow to read, so their names and sizes stand for them."""
+        return sizes_at_hand(), self._own_held_out
 
     def held_out(self) -> list[str]:
         """Dev and test texts of the corpora in the options, and of all named corpora that need no download."""

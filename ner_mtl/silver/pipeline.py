@@ -3,8 +3,7 @@
 import gc
 import logging
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
@@ -12,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ner_mtl.collector import seldom_collecting
 from ner_mtl.corpora.corpus import SPLITS
 from ner_mtl.errors import InputError
 from ner_mtl.files import atomic_path
@@ -85,17 +85,6 @@ def _with_needed(stages: Sequence[str]) -> list[str]:
         if stage in needed:
             needed.update(_WRITER[name] for name in _STAGES[stage].reads)
     return [stage for stage in STAGES if stage in needed]
-
-
-@contextmanager
-def seldom_collecting() -> Iterator[None]:
-    """The stages keep millions of small objects, and walking them for cycles would take a fifth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000, 50, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 class Pipeline:

@@ -13,7 +13,7 @@ def _score(scores: dict[str, Any], split: str) -> str:
 
 def _rows(scores: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """What is measured, and its figure on each split."""
-    splits = [split for split in ("dev", "test") if split in scores]
+    splits: list[str] = [split for split in ("dev", "test") if split in scores]
     yield "accuracy" if "accuracy" in scores["dev"] else "exact F1", {split: _score(scores, split) for split in splits}
     if "relations" in scores["dev"]:
         relations = {split: scores[split]["relations"] for split in splits}

@@ -27,10 +27,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from ray.cluster_utils import Cluster
 
-from ner_mtl.serve import ray_files, ray_slices
-from ner_mtl.serve.ray_dataset import NORMAL_ENTITIES, tag_dataset
-from ner_mtl.serve.ray_instance import connected
-from ner_mtl.serve.ray_steps import Share, Steps
+from ner_mtl.serve.ray import files as ray_files
+from ner_mtl.serve.ray import slices as ray_slices
+from ner_mtl.serve.ray.dataset import NORMAL_ENTITIES, tag_dataset
+from ner_mtl.serve.ray.instance import connected
+from ner_mtl.serve.ray.steps import Share, Steps
 
 TEXTS = ["Ольга Соколова возглавила филиал Сбербанка в Вологде.", "", "Снег \u2028 идёт", "Письмо Ивану Петрову"]
 FIELDS = [{"id": 10**30}, {"id": "x", "more": {"a": [1, None]}}, {"entities": 1, "line": None}, {}]

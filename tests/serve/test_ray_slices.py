@@ -9,7 +9,7 @@ from ner_mtl.errors import InputError
 
 pytest.importorskip("pyarrow")
 
-from ner_mtl.serve import ray_slices
+from ner_mtl.serve.ray import slices as ray_slices
 
 GOOD = [b'{"text": "a"}', '\ufeff{"n": 1, "Body": "Иван"}'.encode(), b' { "text":null} ', b"", b" "]
 BAD = [b"{", b'[{"text": "a"}]', b'"text": "b"}', b'{"title": "c"}', b"\xff", b'{"text": }']

@@ -4,11 +4,11 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 
-from ner_mtl.serve import spacy_results
+from ner_mtl.serve.spacy import results
 
-Span.set_extension("ner_mtl_score", getter=spacy_results.score, force=True)
-Span.set_extension("ner_mtl_normal", getter=spacy_results.normal, force=True)
-Doc.set_extension("ner_mtl_relations", getter=spacy_results.relations, force=True)
+Span.set_extension("ner_mtl_score", getter=results.score, force=True)
+Span.set_extension("ner_mtl_normal", getter=results.normal, force=True)
+Doc.set_extension("ner_mtl_relations", getter=results.relations, force=True)
 
 
 @Language.factory(
@@ -21,7 +21,7 @@ Doc.set_extension("ner_mtl_relations", getter=spacy_results.relations, force=Tru
 def make_component(
     nlp: Language, name: str, model: str | None, task: str | None, threads: int, precision: str | None
 ) -> Pipe:
-    from ner_mtl.serve.spacy_component import Component
-    from ner_mtl.serve.spacy_model import CarriedModel
+    from ner_mtl.serve.spacy.component import Component
+    from ner_mtl.serve.spacy.model import CarriedModel
 
     return Component(name, CarriedModel(model, task, threads, precision))

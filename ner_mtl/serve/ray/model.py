@@ -3,13 +3,13 @@
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 import ray
 
-from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+from ner_mtl.runtime.copies import read_files, temporary_copy
+from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger, Tasks
 
 
@@ -27,9 +27,8 @@ class ModelChoice(NamedTuple):
         return cls(None if path is None else Path(path), names, threads, precision)
 
     def stored(self) -> "StoredModel":
-        folder = ModelFolder(self.path)
         # The workers of a node share one copy of an array, where each would get its own of `bytes`.
-        files = {name: np.fromfile(folder.path / name, np.uint8) for name in (MANIFEST, *folder.files)}
+        files = {name: np.frombuffer(content, np.uint8) for name, content in read_files(ModelFolder(self.path)).items()}
         return StoredModel(self, ray.put(files))
 
 
@@ -41,7 +40,5 @@ class StoredModel(NamedTuple):
 @lru_cache(maxsize=1)
 def load_stored(model: StoredModel) -> Tagger:
     """A worker loads it once, and keeps its word cache from task to task."""
-    with TemporaryDirectory(prefix="ner_mtl-") as folder:
-        for name, content in ray.get(model.files).items():
-            Path(folder, Path(name).name).write_bytes(content)
+    with temporary_copy(ray.get(model.files)) as folder:
         return Tagger(ModelFolder(folder), *model.choice[1:])

@@ -19,11 +19,11 @@ from ner_mtl.files import atomic_path
 from ner_mtl.output.job import Job
 from ner_mtl.output.stream import is_written_whole, opened, shows_progress
 from ner_mtl.runtime.streaming import groups
-from ner_mtl.serve import ray_slices
-from ner_mtl.serve.ray_instance import connected
-from ner_mtl.serve.ray_model import ModelChoice
-from ner_mtl.serve.ray_objects import flat_map, from_objects, plain_failures, to_objects
-from ner_mtl.serve.ray_steps import Share, Steps
+from ner_mtl.serve.ray import slices
+from ner_mtl.serve.ray.instance import connected
+from ner_mtl.serve.ray.model import ModelChoice
+from ner_mtl.serve.ray.objects import flat_map, from_objects, plain_failures, to_objects
+from ner_mtl.serve.ray.steps import Share, Steps
 
 # A few seconds of tagging, beside which handing out a task costs little.
 _GROUPS_A_SHARE = 16
@@ -89,24 +89,24 @@ class Bulk:
         size = _GROUPS_A_SHARE * self.job.tagger.group_characters
         return Steps(reader, folder, size, self.model.stored(), job_for, scratch)
 
-    def _shares(self, steps: Steps, runs: list[list[ray_slices.Slice]]) -> Iterator[Share]:
+    def _shares(self, steps: Steps, runs: list[list[slices.Slice]]) -> Iterator[Share]:
         cores = int(ray.cluster_resources().get("CPU", 0))
         # Readers mostly wait for the taggers, so they hold no core. That also keeps Ray from fusing the two steps.
         shares = flat_map(from_objects(list(enumerate(runs))), steps.read, 0, 1 + cores // _CORES_A_READER)
         return to_objects(flat_map(shares, steps.tag, self.model.threads, self.workers))
 
     def _run(self, scratch_parent: Path | None, take: Callable[[Path], object], with_bar: bool) -> None:
-        slices = [part for file in self.reader.files for part in ray_slices.cut(self.reader, file)]
-        total = sum(part.size for part in slices)
+        pieces = [part for file in self.reader.files for part in slices.cut(self.reader, file)]
+        total = sum(part.size for part in pieces)
         with (
             TemporaryDirectory(prefix=".parts-", dir=scratch_parent, ignore_cleanup_errors=True) as scratch,
             tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=not with_bar) as bar,
             self._on_ray(),
         ):
             steps, line_counts = self._steps(Path(scratch)), {}
-            if cut_by_lines := [part for part in slices if part.offsets]:
+            if cut_by_lines := [part for part in pieces if part.offsets]:
                 line_counts = dict(to_objects(flat_map(from_objects(cut_by_lines), steps.count, 1, self.workers)))
-            numbered = ray_slices.numbered(slices, line_counts)
-            runs = list(groups(numbered, lambda part: part.size + _BYTES_TO_OPEN_A_FILE, ray_slices.SLICE_BYTES))
+            numbered = slices.numbered(pieces, line_counts)
+            runs = list(groups(numbered, lambda part: part.size + _BYTES_TO_OPEN_A_FILE, slices.SLICE_BYTES))
             for part in _in_order(self._shares(steps, runs), len(runs), bar.update):
                 take(part)

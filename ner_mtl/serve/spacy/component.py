@@ -1,4 +1,4 @@
-"""The spaCy pipeline component. `spacy_factory` makes it."""
+"""The spaCy pipeline component. `factory` makes it."""
 
 import json
 from bisect import bisect_left, bisect_right
@@ -19,9 +19,9 @@ from spacy.util import minibatch
 from ner_mtl import document
 from ner_mtl.files import write_whole
 from ner_mtl.runtime import results
-from ner_mtl.serve.spacy_model import CarriedModel
-from ner_mtl.serve.spacy_results import add_group
-from ner_mtl.serve.spacy_tokens import split_tokens
+from ner_mtl.serve.spacy.model import CarriedModel
+from ner_mtl.serve.spacy.results import add_group
+from ner_mtl.serve.spacy.tokens import split_tokens
 
 _SETTINGS, _MODEL = "settings.json", "model"
 

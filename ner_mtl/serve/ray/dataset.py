@@ -14,7 +14,7 @@ from ner_mtl.errors import NerMtlError
 from ner_mtl.output.jsonl import entity_objects, free_name, relation_objects
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tasks
-from ner_mtl.serve.ray_model import ModelChoice, StoredModel, load_stored
+from ner_mtl.serve.ray.model import ModelChoice, StoredModel, load_stored
 
 _ROWS_AT_ONCE = 4096
 _ENTITY = {"start": pa.int64(), "end": pa.int64(), "label": pa.string(), "text": pa.string(), "score": pa.float64()}

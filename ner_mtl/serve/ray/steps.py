@@ -12,8 +12,8 @@ from ner_mtl.output.job import Job
 from ner_mtl.output.stream import characters
 from ner_mtl.runtime.streaming import groups
 from ner_mtl.runtime.tagger import Tagger
-from ner_mtl.serve.ray_model import StoredModel, load_stored
-from ner_mtl.serve.ray_slices import Slice, count_lines, read_slice
+from ner_mtl.serve.ray.model import StoredModel, load_stored
+from ner_mtl.serve.ray.slices import Slice, count_lines, read_slice
 
 # Ray itself would go on sending a text that kills its worker.
 _ATTEMPTS = 8

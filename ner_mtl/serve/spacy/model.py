@@ -4,24 +4,17 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.files import atomic_path
+from ner_mtl.runtime.copies import read_files, temporary_copy, write_files
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.tags import TagSet
 
 Files = dict[str, bytes]
 Settings = dict[str, Any]
-
-
-def _write(files: Files, folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
-    for name, content in files.items():
-        (folder / Path(name).name).write_bytes(content)
-    return folder
 
 
 class CarriedModel:
@@ -46,7 +39,7 @@ class CarriedModel:
 
     def _hold(self, path: str | Path | None) -> ModelFolder:
         folder = ModelFolder(path)
-        self._files = {name: (folder.path / name).read_bytes() for name in (MANIFEST, *folder.files)}
+        self._files = read_files(folder)
         self._folder, self._taggers = folder, {}
         return folder
 
@@ -77,15 +70,15 @@ class CarriedModel:
             if self._is_at(folder.path):
                 self._taggers[process] = self._open(folder)
             else:
-                with TemporaryDirectory() as copy:
-                    self._taggers[process] = self._open(ModelFolder(_write(self._files, Path(copy))))
+                with temporary_copy(self._files) as copy:
+                    self._taggers[process] = self._open(ModelFolder(copy))
         return self._taggers[process]
 
     def save(self, path: Path) -> None:
         """A model that is already there stays until the new one is whole."""
         if not self._is_at(path):
             with atomic_path(path) as draft:
-                _write(self.files(), draft)
+                write_files(self.files(), draft)
                 if (path / MANIFEST).exists():
                     shutil.rmtree(path)
 
@@ -97,5 +90,5 @@ class CarriedModel:
         self.tagger()
 
     def load_files(self, saved: Settings, files: Files) -> None:
-        with TemporaryDirectory() as copy:
-            self.load(saved, _write(files, Path(copy)))
+        with temporary_copy(files) as copy:
+            self.load(saved, copy)

@@ -1,0 +1,1 @@
+"""Bulk tagging on Ray Data."""
