@@ -98,7 +98,10 @@ CASES = {
     FIRST_TRAINING: (CORPUS[:1], f"-m ner_mtl.train {TRAINING}"),
     "train": (CORPUS, f"-m ner_mtl.train {TRAINING}"),
     "pretrain": (SHORT_CORPUS, command("pretrain --config bert.yaml --texts news.txt --threads 1 --output out")),
-    "silver": (CORPUS, command("silver --vocabulary.glossaries+ glossary.txt --texts.paths+ news.txt --output out")),
+    "silver": (
+        SHORT_CORPUS,
+        command("silver --vocabulary.glossaries+ glossary.txt --texts.paths+ news.txt --output out"),
+    ),
     "distill": (
         SHORT_CORPUS,
         command(f"distill --teacher {shlex.quote(str(SHIPPED))} --texts news.txt --tasks factru {ONE_EPOCH}"),
@@ -106,7 +109,7 @@ CASES = {
     "benchmark": (SHORT_CORPUS, command(f"benchmark --encoders bilstm --seeds 1 {TRAINING}")),
     "sweep": (SHORT_CORPUS, command(f"sweep --plan sweep.yaml {TRAINING}")),
     "strategies": (
-        (2_000, 5_000, 50_000),
+        (5_000, 5_000, 50_000),
         command(f"strategies --plan strategies.yaml {RELATIONS} --general general.txt --texts domain.txt --output out"),
     ),
     **{f"{name} --help": ([0], command(f"{name} --help")) for name in COMMANDS},
