@@ -12,11 +12,11 @@ import sys
 import time
 from contextlib import contextmanager
 from itertools import islice, pairwise
-from pathlib import Path
 
 import numpy as np
 import psutil
 import uvloop
+from usage import peak_megabytes
 
 import ner_mtl
 from ner_mtl.corpora.records import RecordReader
@@ -85,11 +85,6 @@ def cpu_seconds(processes):
     return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
-def peak_megabytes(processes):
-    statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in processes)
-    return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) / 1024
-
-
 def is_right(answer, doc):
     found = [tuple(entity.values()) for entity in answer["entities"]]
     return answer["text"] == doc.text and found == doc.entities
@@ -102,7 +97,7 @@ def measure(name, docs, connections, flags, workers, batch=0, beside=None):
     with server(flags, workers) as (port, processes):
         cpu_before = cpu_seconds(processes)
         seconds, answers = uvloop.run(load(port, requests, connections, beside))
-        cpu, megabytes = cpu_seconds(processes) - cpu_before, peak_megabytes(processes)
+        cpu, megabytes = cpu_seconds(processes) - cpu_before, sum(peak_megabytes(process.pid) for process in processes)
     right = 0
     for share, (_, body) in zip(shares, answers, strict=True):
         if body:

@@ -1,6 +1,10 @@
 """Errors that a user can mend. Commands print them without a traceback."""
 
+import errno
 from os import PathLike
+
+# A full disk, a used-up quota, and a limit on the size of files.
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 class NerMtlError(Exception):

@@ -43,6 +43,8 @@ def check_shapes(parser: ArgumentParser, file: YamlFile, *keys: str) -> None:
         default = defaults.get(name := ".".join(inner).replace("-", "_"))
         if isinstance(default, Namespace):
             problem = not isinstance(value, dict | str) and "needs options of its own, as `key: value`"
+        elif value is None and default in ([], {}):  # as when all of its items are commented out
+            continue
         elif isinstance(default, list):
             problem = not isinstance(value, list) and "must be a list, in square brackets"
         else:

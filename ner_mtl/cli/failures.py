@@ -1,7 +1,6 @@
 """Turning what a user can mend into one line and an exit code."""
 
 import atexit
-import errno
 import gc
 import io
 import logging
@@ -13,14 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ner_mtl.collector import seldom_collecting
-from ner_mtl.errors import NerMtlError
+from ner_mtl.errors import NO_ROOM, NerMtlError
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
     "train": "gensim jsonargparse lightning matplotlib msgspec mwparserfromhell navec onnx optuna requests "
     "scipy sentencepiece sklearn sqlalchemy torch torchcrf torchmetrics transformers yaml",
     "serve": "fastapi pydantic starlette uvicorn",
-    "spacy": "spacy",
+    "spacy": "spacy srsly",
     "datasets": "datasets",
     "parquet": "pyarrow",
     "ray": "ray",
@@ -28,14 +27,13 @@ _EXTRAS = {
     "aws": "boto3 botocore",
 }
 _EXTRA_OF = {module: extra for extra, modules in _EXTRAS.items() for module in modules.split()}
-_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 def _no_room(error: BaseException | None) -> str | None:
     """Libraries written in Rust or C++ pass on the system's words in exceptions of their own, or fail again."""
     if error is None:
         return None
-    return str(error) if any(reason in str(error) for reason in _NO_ROOM) else _no_room(error.__context__)
+    return str(error) if any(os.strerror(code) in str(error) for code in NO_ROOM) else _no_room(error.__context__)
 
 
 def _message(error: BaseException | None) -> str | None:

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from tqdm import tqdm
-
 from ner_mtl.corpora.streams import check_growth, damage_reported
 from ner_mtl.errors import InputError
+from ner_mtl.progress import progress
 
 MOST_BYTES = 2**31
 _DEEPEST, _LONGEST_HEADER = 100, 1 << 20
@@ -71,7 +70,7 @@ def unpack(archive: Path, folder: Path) -> None:
         bar.update(size)
 
     folder.mkdir(parents=True, exist_ok=True)
-    bar = tqdm(desc=f"unpacking {archive.name}", unit="B", unit_scale=True, delay=1, leave=False, disable=None)
+    bar = progress(desc=f"unpacking {archive.name}", unit="B")
     try:
         with bar, damage_reported(archive):
             (_unzip if archive.suffix.lower() == ".zip" else _untar)(archive, folder, admit)

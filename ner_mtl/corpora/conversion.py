@@ -19,11 +19,11 @@ from ner_mtl.corpora.formats.jsonl import write_jsonl
 from ner_mtl.corpora.formats.label_studio import write_label_studio
 from ner_mtl.corpora.losses import HALF_EMOJI, losses
 from ner_mtl.corpora.paths import named_split, read_parts
-from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import atomic_path
+from ner_mtl.progress import progress
 from ner_mtl.tags import TagSet
 from ner_mtl.text.japanese import language_of
 
@@ -170,5 +170,7 @@ def from_dataset(
         return read("Dataset", dataset)
     splits: dict[Split | None, list[Document]] = {}
     for name, part in dataset.items():
-        splits.setdefault(named_split([str(name)]) or "train", []).extend(read(str(name), part))
+        if not (split := named_split([str(name)])) and len(dataset) > 1:
+            raise NerMtlError(f"the split {name} is not train, validation or test; rename it or leave it out")
+        splits.setdefault(split or "train", []).extend(read(str(name), part))
     return splits

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ner_mtl.corpora.corpus import Corpus, Split
-from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.repeats import RepeatIndex
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 
 log = logging.getLogger(__name__)
 

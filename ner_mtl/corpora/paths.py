@@ -11,11 +11,11 @@ from ner_mtl.corpora.archives import is_archive, unpack
 from ner_mtl.corpora.corpus import Split, kind_of
 from ner_mtl.corpora.formats import detect
 from ner_mtl.corpora.formats.dataset_files import check_whole
-from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.splits import Parts
 from ner_mtl.corpora.streams import visible_files
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
+from ner_mtl.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ _SPLIT_WORDS: dict[str, Split] = {
     **dict.fromkeys(("dev", "devel", "development", "devset", "val", "valid", "validation", "testa"), "dev"),
     **dict.fromkeys(("test", "testing", "testset", "testb"), "test"),
 }
+_BESIDE_DATASETS = re.compile(r"(label2id|id2label|classes|notes|config|meta|metadata|vocab)\.", re.IGNORECASE)
 
 
 def named_split(names: Iterable[str]) -> Split | None:
@@ -33,6 +34,14 @@ def named_split(names: Iterable[str]) -> Split | None:
         if len(splits) == 1:
             return splits.pop()
     return None
+
+
+def _check_splits_named(files: Sequence[PurePath], shown: Path) -> None:
+    """A dataset's files are its splits, so one such as `eval` must not be taken for more training text."""
+    common = len(PurePath(os.path.commonpath(files)).parts)
+    splits = {named_split(file.parts[common:]): file for file in files}
+    if None in splits and len(splits) > 1:
+        raise InputError(shown / splits[None], "is not named train, validation or test; rename it or move it away")
 
 
 def _data_files(folder: Path, shown: Path) -> list[Path]:
@@ -52,12 +61,14 @@ def _data_files(folder: Path, shown: Path) -> list[Path]:
         log.warning(
             "%s: skipped files with no labels or of unknown kinds: %d, such as %s", shown, len(skipped), example
         )
-    texts = [file for file in data if not detect.is_binary(file)]
+    binary = list(filter(detect.is_binary, data))
+    texts = [file for file in data if not detect.is_binary(file) and not (binary and _BESIDE_DATASETS.match(file.name))]
     if not texts:
         check_whole(everything)
-    elif len(texts) < len(data):  # beside text files, these are nearly always made from them
-        log.warning("%s: skipped DocBin and dataset files beside text ones: %d", shown, len(data) - len(texts))
-    return texts or data
+        _check_splits_named([file.relative_to(folder) for file in binary], shown)
+    elif binary:  # beside text files, these are nearly always made from them
+        log.warning("%s: skipped DocBin and dataset files beside text ones: %d", shown, len(binary))
+    return texts or binary
 
 
 def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from ner_mtl.corpora.json_values import json_objects
-from ner_mtl.corpora.streams import STANDARD_INPUT, OnBytes, Stream, content_suffix, list_files, open_streams
+from ner_mtl.corpora.streams import (
+    STANDARD_INPUT,
+    OnBytes,
+    Stream,
+    content_suffix,
+    list_files,
+    open_streams,
+    visible_files,
+)
 from ner_mtl.corpora.tables import find_name, read_table
 from ner_mtl.errors import InputError
 
@@ -46,6 +54,14 @@ def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
         yield Record(text or "", fields, stream.name, number)
 
 
+def _files(path: Path, form: RecordFormat | None) -> list[Path]:
+    """Beside text files, Parquet is nearly always a copy of them or data of another kind."""
+    files = visible_files(path) if path.is_dir() else []
+    found = {content_suffix(file) for file in files if file.stem.lower() != "readme"}
+    is_parquet = form == "parquet" or (form is None and found.isdisjoint([*_TEXT_SUFFIXES, ".zip"]))
+    return list_files([path], [".parquet"] if is_parquet and ".parquet" in found else _TEXT_SUFFIXES)
+
+
 class RecordReader:
     """The records of files and folders, in order. No path, or `-`, is standard input.
 
@@ -53,7 +69,7 @@ class RecordReader:
     """
 
     def __init__(self, paths: Sequence[Path | str], form: RecordFormat | None = None, field: str | None = None) -> None:
-        self.files = list_files(paths or [STANDARD_INPUT], _BY_SUFFIX)
+        self.files = [file for path in paths or [STANDARD_INPUT] for file in _files(Path(path), form)]
         self.form, self.field = form, field
         self._wanted = [field] if field else TEXT_FIELDS
 
@@ -64,11 +80,9 @@ class RecordReader:
 
     def read_with_progress(self, work: str | None = None) -> Iterator[Record]:
         """With a bar, on a terminal, once reading has taken a second."""
-        from tqdm import tqdm
+        from ner_mtl.progress import progress
 
-        with tqdm(
-            desc=work, total=self.total_bytes, unit="B", unit_scale=True, delay=1, leave=False, disable=None
-        ) as bar:
+        with progress(desc=work, total=self.total_bytes, unit="B") as bar:
             yield from self.read(bar.update)
 
     def read(self, on_bytes: OnBytes = lambda count: None) -> Iterator[Record]:

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from ner_mtl.corpora.corpus import Corpus, Split, kind_of
-from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.repeats import text_key
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 
 log = logging.getLogger(__name__)
 

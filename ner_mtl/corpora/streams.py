@@ -1,7 +1,6 @@
 """Files, folders, archives and standard input as streams of numbered lines."""
 
 import bz2
-import errno
 import gzip
 import io
 import logging
@@ -16,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from ner_mtl.errors import InputError
+from ner_mtl.errors import NO_ROOM, InputError
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,6 @@ _DAMAGE = (
     # For a password, an unknown compression method, and impossible names and offsets.
     *(RuntimeError, ValueError, OverflowError, struct.error),
 )
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Text packs some ten times smaller, and a run of one byte a thousand times or more.
 _MOST_GROWTH, _HARMLESS_BYTES = 500, 1 << 24
 _BLOCK = 1 << 16
@@ -109,7 +107,7 @@ def damage_reported(name: str | Path) -> Iterator[None]:
     except MemoryError:  # as when an xz header asks for a dictionary of gigabytes
         raise InputError(name, "cannot be read: it is damaged, or too large for the memory") from None
     except _DAMAGE as error:
-        if getattr(error, "errno", None) in _NO_ROOM:
+        if getattr(error, "errno", None) in NO_ROOM:
             raise
         cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
         raise InputError(name, f"cannot be read: {' '.join(cause.split()):.300}") from None
@@ -143,7 +141,7 @@ def file_stream(path: Path) -> Stream:
     stream = _stream(str(path), io.BytesIO(content), content.__len__, is_held=True)
     if len(content) < _BLOCK:
         return stream
-    from ner_mtl.corpora.progress import progress  # tqdm is slow to import, and tagging starts here too
+    from ner_mtl.progress import progress  # tqdm is slow to import, and tagging starts here too
 
     return stream._replace(lines=iter(progress(stream.lines, f"reading {path.name}", unit="line")))
 

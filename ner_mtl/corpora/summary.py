@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ner_mtl.corpora.progress import progress
 from ner_mtl.document import Document, TaskKind, flatten
+from ner_mtl.progress import progress
 from ner_mtl.text.alignment import align
 
 

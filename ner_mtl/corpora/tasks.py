@@ -11,12 +11,12 @@ from ner_mtl.corpora.download import digest_of, download, matching_files
 from ner_mtl.corpora.entries import TaskEntry, task_entries
 from ner_mtl.corpora.named import CORPORA, SAMPLES
 from ner_mtl.corpora.paths import read_parts
-from ner_mtl.corpora.progress import progress
 from ner_mtl.corpora.sample import SAMPLE_FOLDER
 from ner_mtl.corpora.splits import Parts, complete_splits, fold_splits
 from ner_mtl.corpora.streams import visible_files
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import cache_folder
+from ner_mtl.progress import progress
 from ner_mtl.text.japanese import language_of
 
 log = logging.getLogger(__name__)

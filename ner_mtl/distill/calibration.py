@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 import ner_mtl
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.document import Span, flatten
+from ner_mtl.progress import progress
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.tags import Heads
 from ner_mtl.training.export import load_network, save_model
@@ -56,7 +56,7 @@ def save_calibrated(
         if corpus.kind == "entities" and corpus.heads == Heads()
     }
     with TemporaryDirectory() as scratch:
-        for temperature in tqdm(_TEMPERATURES, "calibration", leave=False, disable=None):
+        for temperature in progress(_TEMPERATURES, "calibration"):
             _save_scaled(model, dict.fromkeys(judges, temperature), Path(scratch, "model"), student.task)
             tagger = ner_mtl.load(Path(scratch, "model"))
             totals = [sum(_brier_score(tagger, task, corpus) for corpus in own) for task, own in judges.items()]

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ner_mtl.corpora.conversion import Splits, write_corpus
 from ner_mtl.corpora.corpus import Corpus
 from ner_mtl.distill.labels import labelled
@@ -14,6 +12,7 @@ from ner_mtl.distill.teacher import candidates
 from ner_mtl.document import Document, Language
 from ner_mtl.errors import NerMtlError
 from ner_mtl.files import atomic_path
+from ner_mtl.progress import progress
 from ner_mtl.runtime.folder import ModelFolder
 
 log = logging.getLogger(__name__)
@@ -55,7 +54,7 @@ def write_student_corpora(
     taught: dict[str, list[Document]] = {corpus.name: [] for corpus in gold}
     teaching = [[_teaches(teacher, corpus) for teacher in teachers] for corpus in gold]
     opinions = zip(passages, *(candidates(teacher, passages) for teacher in teachers), strict=True)
-    bar = tqdm(opinions, "labels", len(passages), leave=False, unit="passage", disable=None)
+    bar = progress(opinions, "labels", len(passages), "passage")
     for number, (text, *by_teacher) in enumerate(bar, 1):
         for corpus, teaches in zip(gold, teaching, strict=True):
             own = [said[corpus.name] for said in compress(by_teacher, teaches)]

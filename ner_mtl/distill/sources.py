@@ -13,7 +13,6 @@ from urllib.parse import unquote
 from uuid import uuid4
 
 import numpy as np
-from tqdm import tqdm
 
 from ner_mtl.corpora.download import download_file
 from ner_mtl.corpora.paths import read_documents
@@ -22,6 +21,7 @@ from ner_mtl.corpora.repeats import RepeatIndex
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
 from ner_mtl.files import cache_folder
+from ner_mtl.progress import progress
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import tokenize
 
@@ -115,7 +115,7 @@ def read_passages(sources: Iterable[TextSource], held_out: RepeatIndex, language
     for source in sources:
         name, leaks = source.file_name, 0
         pool: dict[Passage, None] = {}
-        for text in tqdm(source.texts(), name, leave=False, unit="text", disable=None):
+        for text in progress(source.texts(), name, unit="text"):
             if held_out.find(text) is None:
                 pool |= dict.fromkeys(passage for passage in _passages(text, language) if passage.text not in chosen)
             else:

@@ -14,10 +14,10 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from ner_mtl.features.vectors import WordVectors
 from ner_mtl.files import atomic_path, cache_folder
+from ner_mtl.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def _grammeme_levels(words: Sequence[str]) -> NDArray[np.uint8]:
     dictionary = MorphAnalyzer()
     columns = cache(lambda tag: [column for column, name in enumerate(GRAMMEMES) if name in tag.grammemes])
     shares = np.zeros((len(words), len(GRAMMEMES)), np.float32)
-    for row, word in enumerate(tqdm(words, "Looking up grammar, once", leave=False, unit="word", disable=None)):
+    for row, word in enumerate(progress(words, "looking up grammar, once", unit="word")):
         sums = [0.0] * len(GRAMMEMES)
         for _, tag, _, score, _ in dictionary.parse(word) if word else ():
             for column in columns(tag):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ner_mtl.errors import InputError
+from ner_mtl.progress import progress
 
 # Vector files list frequent words first; the rest is left to the character encoder.
 MAX_WORDS = 500_000
@@ -59,7 +60,6 @@ def _binary_rows(file: BinaryIO, size: int) -> Iterator[tuple[str, _Vector]]:
 
 
 def _read_word2vec(path: Path, file: BinaryIO) -> tuple[list[str], _Vector]:
-    from tqdm import tqdm
 
     header = _HEADER.fullmatch(file.readline(100))
     if not header or not int(header[1]) or not 0 < int(header[2]) <= _LARGEST_SIZE:
@@ -73,7 +73,7 @@ def _read_word2vec(path: Path, file: BinaryIO) -> tuple[list[str], _Vector]:
     rows = _binary_rows(file, size) if is_binary else _text_rows(path, file, size)
     words: dict[str, None] = {}
     table = bytearray()
-    for _ in tqdm(range(min(count, MAX_WORDS)), f"reading {path.name}", unit="word", delay=1, disable=None):
+    for _ in progress(range(min(count, MAX_WORDS)), f"reading {path.name}", unit="word"):
         word, vector = next(rows)
         if word not in words:
             words[word] = None

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from ner_mtl.pretrain.batches import Batch, Group, deal
 from ner_mtl.pretrain.passages import Passages
+from ner_mtl.progress import progress
 
 _HELD_OUT_RATE, _HELD_OUT_BATCH_TOKENS = 0.15, 2048
 
@@ -84,7 +84,7 @@ def perplexity(loss: MaskedLoss, held_out: Passages, masker: Masker) -> float | 
     total, masked = 0.0, 0
     loss.eval()
     batches = deal(held_out.every(1), [64, 128, 256, len(held_out.ids) + 512], count, np.random.default_rng(0))
-    for number, batch in enumerate(tqdm(list(filter(None, batches)), "perplexity", leave=False, disable=None)):
+    for number, batch in enumerate(progress(list(filter(None, batches)), "perplexity")):
         groups = masker(batch, _HELD_OUT_RATE, [number])
         total += loss(groups).item()
         masked += sum(len(group.targets) for group in groups)

@@ -9,12 +9,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
-from tqdm import tqdm
-
 from ner_mtl.corpora.records import RecordReader
 from ner_mtl.corpora.repeats import RepeatIndex, text_key
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 from ner_mtl.text.japanese import language_of
 from ner_mtl.text.tokens import tokenize
 
@@ -96,4 +95,4 @@ def write_words(
 
 def read_words(folder: Path, part: Part) -> Iterator[Sentences]:
     with _open(folder, part, "r") as file:
-        yield from tqdm(map(json.loads, file), "reading words", unit=" texts", disable=None, delay=2, leave=False)
+        yield from progress(map(json.loads, file), "reading words", unit="text")

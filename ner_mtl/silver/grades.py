@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from ner_mtl.progress import progress
 from ner_mtl.silver.lexicon import Lexicon
 from ner_mtl.silver.likeness import Term, likely_labels, likeness, term_of
-from ner_mtl.silver.progress import progress
 
 # A noun and an adjective that are likely, in capitals if very likely; then any word that is possible.
 NOUNS, ADJECTIVES, POSSIBLE = "nN", "aA", "?"

@@ -12,11 +12,11 @@ from ner_mtl.corpora.leaks import held_out_texts
 from ner_mtl.corpora.records import Record, RecordReader
 from ner_mtl.corpora.tasks import load_tasks, sizes_at_hand, tasks_at_hand
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.silver.ledger import contents
 from ner_mtl.silver.options import SilverOptions
-from ner_mtl.silver.progress import progress
 
 
 def expanded(path: str) -> Path:
@@ -75,7 +75,7 @@ class Inputs:
 
     def held_out(self) -> list[str]:
         """Dev and test texts of the corpora in the options, and of all named corpora that need no download."""
-        names = progress(tasks_at_hand(), "reading held-out text", unit_scale=False)
+        names = progress(tasks_at_hand(), "reading held-out text")
         named = [text for name in names for text in held_out_texts(load_tasks(name))]
         return list(dict.fromkeys([*self._own_held_out, *named]))
 

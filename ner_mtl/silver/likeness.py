@@ -14,8 +14,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from ner_mtl.progress import progress
 from ner_mtl.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
-from ner_mtl.silver.progress import progress
 from ner_mtl.text.spelling import fold
 
 # Running words drawn from each side, which bounds time and memory.
@@ -61,7 +61,7 @@ def _sampled(counts: Mapping[Any, int]) -> dict[Any, int]:
 
 
 def _in_parts(predict: Any, terms: Sequence[Term], lexicon: Lexicon) -> dict[Term, Any]:
-    firsts = progress(range(0, len(terms), _AT_ONCE), "grading words", unit_scale=False)
+    firsts = progress(range(0, len(terms), _AT_ONCE), "grading words")
     parts = (predict(_features(terms[first : first + _AT_ONCE], lexicon)) for first in firsts)
     return dict(zip(terms, np.concatenate(list(parts)).tolist(), strict=True))
 

@@ -6,9 +6,9 @@ from itertools import compress, count
 from typing import NamedTuple
 
 from ner_mtl.document import Span, flatten
+from ner_mtl.progress import progress
 from ner_mtl.silver.forms import entry_forms
 from ner_mtl.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
-from ner_mtl.silver.progress import progress
 from ner_mtl.silver.vocabulary import Entry
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import Tokens

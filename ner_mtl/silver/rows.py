@@ -8,7 +8,7 @@ import msgspec
 
 from ner_mtl.errors import InputError
 from ner_mtl.files import atomic_path
-from ner_mtl.silver.progress import progress
+from ner_mtl.progress import progress
 
 Row = TypeVar("Row")
 

@@ -11,8 +11,8 @@ from ner_mtl.corpora.records import Record
 from ner_mtl.corpora.repeats import RepeatIndex, text_key
 from ner_mtl.document import Offsets
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 from ner_mtl.silver.annotation import Annotated
-from ner_mtl.silver.progress import progress
 from ner_mtl.silver.rows import write_rows
 from ner_mtl.text.tokens import Tokens, tokenize
 

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from ner_mtl.corpora.corpus import Corpus, Split
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.errors import NerMtlError
+from ner_mtl.progress import progress
 from ner_mtl.runtime import results
 from ner_mtl.runtime.pieces import Tokenized
 from ner_mtl.runtime.tagger import Tagger
@@ -84,7 +84,7 @@ def evaluate(
         raise NerMtlError(f"the task {task} labels {tags.kind}, and the corpus {corpus.name} labels {corpus.kind}")
     documents = [replace(document, language=tagger.language) for document in documents]
     texts = [Tokenized(document.text, document_tokens(document, tags.kind)) for document in documents]
-    tagged = tqdm(tagger.pipe(texts, task=task), corpus.name, len(texts), leave=False, unit="doc", disable=None)
+    tagged = progress(tagger.pipe(texts, task=task), corpus.name, len(texts), "doc")
     judged = []
     for document, text, doc in zip(documents, texts, tagged, strict=True):
         predicted = Prediction(spans := [Span(*entity[:3]) for entity in doc.entities])

@@ -31,7 +31,9 @@ def _is_abbreviation(words: list[str], index: int) -> bool:
 
 
 def _closes_name(words: list[str], stop: int) -> bool:
-    """Whether initials that end at this stop follow a surname, as in a list of people."""
+    """Whether initials that end at this stop follow a surname, and the same comes next, as in a list of people."""
+    if words[stop + 3 : stop + 4] != ["."] or len(fold(words[stop + 2])) > 1 or not words[stop + 2].isupper():
+        return False
     first = stop + 1
     while first > max(2, stop - 5) and words[first - 1] == "." and len(fold(words[first - 2])) == 1:
         first -= 2

@@ -125,6 +125,9 @@ class TrainingCLI(LightningCLI):
             self.folder.write_config(self.as_yaml())
             self.folder.hold_to_corpora(each_fold[0])
 
+        if self._is_resumed:
+            self.folder.hold_to_corpora(each_fold[0])
+
         for number, tasks in enumerate(each_fold, 1):
             gc.collect()  # the last fold's network and optimiser
             log.info("fold %d of %d", number, self.options.folds)

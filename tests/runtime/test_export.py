@@ -99,6 +99,8 @@ def test_no_name_runs_over_a_line_break_when_sentences_are_read_together(random_
     candidates = {entity.text for entity in tagger(document.text, threshold=0.001).entities}
     assert {"Иван Петров", "Yahoo! Finance"} <= candidates
     assert not any("\n" in text for text in candidates)
+    wrapped = "Вчера вечером в Большом зале консерватории выступил Иван\nПетров"
+    assert any("\n" in entity.text for entity in tagger(wrapped, threshold=0.001).entities)
 
 
 @pytest.mark.parametrize("room", [100, 10_000])

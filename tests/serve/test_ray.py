@@ -73,8 +73,8 @@ def test_the_output_is_that_of_one_process(capfd):
     Path("in/c.jsonl").touch()
     Path("in/d.csv").write_text('id;text\n1;"Иван\nПетров"\n', encoding="utf-8")
     table = pa.table({"text": [*TEXTS, None] * 8, "at": pa.array(range(40), pa.timestamp("ns"))})
-    pq.write_table(table, "in/e.parquet", row_group_size=2)
-    options = f"in --normal --threshold 0.05 --task {','.join(list(ner_mtl.load().tasks)[:2])}"
+    pq.write_table(table, "e.parquet", row_group_size=2)
+    options = f"in e.parquet --normal --threshold 0.05 --task {','.join(list(ner_mtl.load().tasks)[:2])}"
     tag(f"{options} -o one.jsonl")
     tag(f"--ray {options} -o ray.jsonl")
     assert Path("ray.jsonl").read_bytes() == Path("one.jsonl").read_bytes()

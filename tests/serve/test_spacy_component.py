@@ -12,6 +12,7 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 import ner_mtl
+from ner_mtl.corpora.conversion import from_docbin
 from ner_mtl.document import flatten
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.tagger import Tagger
@@ -72,7 +73,7 @@ def test_entities_are_the_taggers_whatever_spacys_tokens(nlp, tagger):
     assert [doc.text for doc in docs] == texts
     assert [rows(doc.ents) for doc in docs] == [list(map(tuple, tagger(text).entities)) for text in texts]
     assert len(docs[3]) > len(nlp.make_doc(GLUED)) and len(docs[2]) == len(nlp.make_doc(TEXT))
-    assert rows(nlp(GLUED).ents) == rows(docs[3].spans["ner_mtl"])
+    assert rows(nlp(GLUED).ents) == rows(docs[3]._.ner_mtl_entities)
 
 
 def test_splitting_a_token_keeps_earlier_annotation(nlp):
@@ -103,7 +104,7 @@ def test_earlier_entities_and_blocked_tokens_stay(nlp):
     doc = ruled(f"{TEXT} Поезд Москва→Казань ушёл.")
     assert labelled(doc.ents) == [("Ольга Соколова", "PER"), patterns[0], ("Вологде", "LOC"), patterns[1]]
     assert (doc.ents[1].id_, doc.ents[1]._.ner_mtl_score, doc.ents[1]._.ner_mtl_normal) == ("a", None, patterns[0][0])
-    assert {("Сбербанка", "ORG"), ("Казань", "LOC")} < set(labelled(doc.spans["ner_mtl"]))
+    assert {("Сбербанка", "ORG"), ("Казань", "LOC")} < set(labelled(doc._.ner_mtl_entities))
 
     doc = nlp.make_doc(TEXT)
     doc.set_ents([], blocked=[doc[1:2]], default="missing")
@@ -117,11 +118,11 @@ def test_nested_entities_relations_and_normal_forms_survive_serialisation():
     (from_bin,) = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(spacy.blank("ru").vocab)
     assert len(doc.ents) < len(found.entities) and found.relations
     for copy in from_bin, Doc(nlp.vocab).from_bytes(doc.to_bytes()), pickle.loads(pickle.dumps(doc)), doc:
-        assert rows(copy.spans["ner_mtl"]) == list(map(tuple, found.entities))
+        assert rows(copy._.ner_mtl_entities) == list(map(tuple, found.entities))
         assert [row[:3] for row in rows(copy.ents)] == [
             span[:3] for span in flatten(ner_mtl.document.Span(*entity[:3]) for entity in found.entities)
         ]
-        assert [span._.ner_mtl_normal for span in copy.spans["ner_mtl"]] == [each.normal for each in found.entities]
+        assert [span._.ner_mtl_normal for span in copy._.ner_mtl_entities] == [each.normal for each in found.entities]
         assert links(copy) == [(head.text, tail.text, label, score) for head, tail, label, score in found.relations]
 
 
@@ -152,7 +153,7 @@ def test_a_pipeline_carries_its_model(tmp_path):
     loaded = spacy.load(saved)
     loaded.to_disk(saved)
     copies = [nlp, loaded, spacy.load(saved), pipeline().from_bytes(loaded.to_bytes())]
-    assert len(spacy.load(saved, config={"components.ner_mtl.task": "nested"})(NESTED_TEXT).spans["ner_mtl"]) == 6
+    assert len(spacy.load(saved, config={"components.ner_mtl.task": "nested"})(NESTED_TEXT)._.ner_mtl_entities) == 6
     shutil.rmtree(saved)
     for copy in [*copies, pickle.loads(pickle.dumps(loaded))]:
         assert rows(copy(NESTED_TEXT).ents) == expected
@@ -196,3 +197,32 @@ def test_a_word_task_tags_tokens():
     assert [token.pos_ for token in doc] == [token.tag_ for token in doc] == tags
     assert not doc.has_annotation("ENT_IOB") and not doc.spans
     assert nlp.evaluate([Example(nlp.make_doc(doc.text), doc)])["pos_acc"] == 1
+
+
+def test_a_later_merge_of_tokens_spoils_nothing(tagger):
+    nlp = pipeline()
+    nlp.add_pipe("merge_entities")
+    text = "Ольга Соколова живёт в Нижнем Новгороде"
+    doc = Doc(nlp.vocab).from_bytes(nlp(text).to_bytes())
+    assert rows(doc._.ner_mtl_entities) == rows(doc.ents) == list(map(tuple, tagger(text).entities))
+
+
+def test_each_of_two_components_has_its_own_scores(tagger):
+    nlp = pipeline()
+    nlp.add_pipe("ner_mtl", name="second", config={"task": "persons1000"})
+    own = [span for span in nlp(TEXT)._.ner_mtl_entities if span.id_ == "second"]
+    assert rows(own) == list(map(tuple, tagger(TEXT, "persons1000").entities))
+
+
+def test_a_lone_token_that_is_split_keeps_its_sentence():
+    nlp = pipeline()
+    nlp.add_pipe("sentencizer", first=True)
+    assert [sentence.text for sentence in nlp("Москва→Казань").sents] == ["Москва→Казань"]
+
+
+def test_its_docbin_is_a_corpus_with_nested_entities_and_relations():
+    doc = pipeline(model=str(NESTED_MODEL), task="nested")(NESTED_TEXT)
+    (read,) = from_docbin(DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()))
+    assert [span[:3] for span in read.spans] == [row[:3] for row in rows(doc._.ner_mtl_entities)]
+    assert len(read.spans) > len(doc.ents)
+    assert len(read.relations) == len(doc._.ner_mtl_relations) > 0

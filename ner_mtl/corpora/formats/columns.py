@@ -1,7 +1,7 @@
 """What the formats with a token a row share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ _QUOTED = re.compile('"(?:[^"]|"")+"')
 # BIOES also goes by BILOU and BMES.
 _OPENS, _CLOSES = "BSU", "ELSU"
 _PREFIXES = frozenset(f"{prefix}{joint}" for prefix in "BIESLUM" for joint in "-_")
+_LETTER_LAST, _ONLY_LABEL = re.compile(r"(?:(.+)[-_])?([BIESLUM])"), "ENTITY"
 
 # Formats without spacing get the spacing of print, which the sentence splitter relies on.
 _NO_SPACE_BEFORE = frozenset([*".,;:!?)]»…", "..."])
@@ -41,6 +42,14 @@ def unquoted(cell: str) -> str:
 
 def is_entity_tag(tag: str) -> bool:
     return tag in ("O", "o") or (tag[:2].upper() in _PREFIXES and bool(tag[2:].strip()))
+
+
+def prefixed(tags: Collection[str]) -> dict[str, str]:
+    """The usual spelling of tags other than `O` that have no prefix: `PER-B`, a bare `B`, or else the IO scheme."""
+    found = {tag: match for tag in tags if (match := _LETTER_LAST.fullmatch(tag))}
+    if len(found) == len(tags) and {"B", "I"} <= {match[2] for match in found.values()}:
+        return {tag: f"{match[2]}-{match[1] or _ONLY_LABEL}" for tag, match in found.items()}
+    return {tag: f"I-{tag}" for tag in tags}
 
 
 def _entities(tokens: list[Offsets], tags: Iterable[str]) -> list[Span]:

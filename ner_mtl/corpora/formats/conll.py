@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from ner_mtl.corpora.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag, unquoted
+from ner_mtl.corpora.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag, prefixed, unquoted
 from ner_mtl.corpora.reading import numbered_lines
 from ner_mtl.corpora.tables import split_line
 from ner_mtl.corpora.writing import sentence_rows
@@ -83,22 +83,22 @@ def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
     return next((at for at in others if not all(_is_number(row[at]) for row in rows)), others[-1]), tags
 
 
-def _tag_scheme(path: Path, rows: Rows, word_column: int, tag_column: int) -> tuple[TaskKind, str]:
-    """The kind of task, and a prefix for its tags. Tags without one are the IO scheme if `O` is among them."""
+def _tag_scheme(path: Path, rows: Rows, word_column: int, tag_column: int) -> tuple[TaskKind, dict[str, str]]:
+    """The kind of task, and the tags to respell. Those without a prefix mark entities if `O` is among them."""
     tags = {cells[tag_column] for cells in rows.values()}
     plain = {tag for tag in tags if not is_entity_tag(tag)}
     if not plain:
-        return "entities", ""
+        return "entities", {}
     if not all(map(str.strip, tags)) or (plain != tags and tags - plain != {"O"}):
         wrong = {tag for tag in plain if not tag.strip()} or plain
         number, tag = next((number, cells[tag_column]) for number, cells in rows.items() if cells[tag_column] in wrong)
         raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B- or I-", number)
     if "O" in tags:
-        return "entities", "I-"
+        return "entities", prefixed(plain)
     words = {cells[word_column] for cells in rows.values()}
     if len(tags) > len(words) or sum(1 for word in words if _is_number(word)) > max(2, len(words) / 2):
         raise InputError(path, "found no column of words followed by a column of tags", min(rows))
-    return "words", ""
+    return "words", {}
 
 
 def read_conll(path: Path) -> list[Document]:
@@ -106,9 +106,9 @@ def read_conll(path: Path) -> list[Document]:
     if not rows:
         return []
     words, tags = _find_columns(list(islice(rows.values(), 1000)))
-    kind, prefix = _tag_scheme(path, rows, words, tags)
+    kind, spelt = _tag_scheme(path, rows, words, tags)
     tagged = (
-        item if isinstance(item, Mark) else Row(item[words], "O" if item[tags] == "O" else prefix + item[tags])
+        item if isinstance(item, Mark) else Row(item[words], spelt.get(item[tags], item[tags]))
         for item in items
         if isinstance(item, Mark) or item[words].strip()
     )

@@ -7,11 +7,11 @@ import json
 import logging
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ner_mtl.corpora.formats.extras import EXTRAS, extras_checked
+from ner_mtl.corpora.formats.extras import Record, extras_checked
 from ner_mtl.corpora.formats.tagged_rows import row_documents
 from ner_mtl.corpora.json_values import json_objects
 from ner_mtl.corpora.streams import file_stream
@@ -28,6 +28,7 @@ STATE, INFO, SPLIT_LIST = "state.json", "dataset_info.json", "dataset_dict.json"
 _TOKEN_COLUMNS = ("tokens", "words", "token", "word", "sentence", "text")
 _TAG_COLUMNS = ("ner_tags", "ner", "ner_labels", "tags", "labels", "tag", "label", "pos_tags", "upos", "pos")
 _SHARD = re.compile(r"(.*)-(\d{5})-of-(\d{5})(-\w+)?\.(parquet|arrow)")
+_ROWS_AT_ONCE = 1024
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -58,9 +59,12 @@ def table_documents(table: "Table", source: Path, tokens: str | None = None, tag
         log.info("%s: the tags are read from %s", source, tags)
     with extras_checked(source, "its columns or its description of them are damaged"):
         classes = _class_names(table, tags)
-        rows = table.select(
-            [name for name in {tokens, tags, "id", "text", EXTRAS} if name in table.column_names]
-        ).to_pylist()
+
+    def rows(columns: Collection[str]) -> Iterator[Record]:
+        for batch in table.select([name for name in table.column_names if name in columns]).to_batches(_ROWS_AT_ONCE):
+            with extras_checked(source, "its columns are damaged"):
+                yield from batch.to_pylist()
+
     return row_documents(source, rows, (tokens, tags), classes)
 
 
@@ -143,6 +147,9 @@ def row_columns(row: Any) -> tuple[str, str] | None:
         for key, value in row.items()
         if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
     }
+    # doccano and Label Studio list spans under these names, and keep whatever columns were imported.
+    if any(isinstance(row.get(key), list) and not lists.get(key) for key in ("label", "labels")):
+        return None
     tokens, tags = _named(lists, _TOKEN_COLUMNS), _named(lists, _TAG_COLUMNS)
     return (tokens, tags) if tokens and tags and len(lists[tokens]) == len(lists[tags]) else None
 
@@ -151,4 +158,4 @@ def read_json_rows(path: Path, columns: tuple[str, str]) -> list[Document]:
     lines = list(json_objects(file_stream(path)))
     if line := next((line for line, row in lines if not row.keys() >= set(columns)), None):
         raise InputError(path, f"expected {' and '.join(columns)}, as in the first row", line)
-    return row_documents(path, [row for _, row in lines], columns, ())
+    return row_documents(path, lambda wanted: (row for _, row in lines), columns, ())

@@ -22,11 +22,12 @@ from ner_mtl.corpora.formats.extras import (
     stored_spans,
     surviving,
 )
+from ner_mtl.corpora.formats.spacy_results import stored_results
 from ner_mtl.corpora.formats.standoff import make_span
 from ner_mtl.corpora.formats.token_tags import NO_WORD_LABEL, tags_of, unknown_stretches
-from ner_mtl.corpora.progress import progress
-from ner_mtl.document import Document, Offsets, Span, flatten
+from ner_mtl.document import Document, Offsets, Relation, Span, flatten
 from ner_mtl.errors import InputError
+from ner_mtl.progress import progress
 from ner_mtl.text.sentences import sentence_ends
 
 log = logging.getLogger(__name__)
@@ -77,6 +78,8 @@ def _entities(doc: Doc, name: str, group: str | None, reads_ents: bool, notes: C
     numbered, extras = _tokens(doc, text := doc.text), _extras(doc)
     members = list(doc.spans.get(group, ()))
     spans, is_unknown = _spans(text, members), [group not in doc.spans] * len(numbered)
+    tagged = next(iter(stored_results(doc).values()), {}) if reads_ents and not members else {}
+    spans |= {make_span(text, [(start, end)], label) for start, end, label, _ in tagged.get("entities", ())}
     if reads_ents and (_has(doc, "ENT_IOB") or extras or group not in doc.spans):
         ents, is_unknown = _spans(text, doc.ents), (doc.to_array("ENT_IOB")[list(numbered)] == 0).tolist()
         flat_choices = ({span[:2] for span in flat} for flat in (flatten(spans), _spans(text, filter_spans(members))))
@@ -86,7 +89,10 @@ def _entities(doc: Doc, name: str, group: str | None, reads_ents: bool, notes: C
     tokens = list(numbered.values())
     has_sentences = extras["own_tokens"] if extras else doc.has_annotation("SENT_START")
     sentences = _sentences(doc, text, numbered) if has_sentences else None
-    document = Document(name, text, sorted(spans), [], sentences, unknown_stretches(tokens, is_unknown) or ())
+    links = [Relation(Span(*head), Span(*tail), label) for head, tail, label, _ in tagged.get("relations", ())]
+    relations = [link for link in links if link.head in spans and link.tail in spans]
+    notes[_LOOSE_RELATIONS] += len(links) - len(relations)
+    document = Document(name, text, sorted(spans), relations, sentences, unknown_stretches(tokens, is_unknown) or ())
     return _with_extras(document, extras, tokens, notes) if extras else document
 
 

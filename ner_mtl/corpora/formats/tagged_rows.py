@@ -1,18 +1,18 @@
 """Reading rows that have a list of tokens and a list of tags, as Hugging Face datasets do."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ner_mtl.corpora.formats.columns import Row, build_document, is_entity_tag
+from ner_mtl.corpora.formats.columns import Row, build_document, is_entity_tag, prefixed
 from ner_mtl.corpora.formats.dataset_rows import Part, joined_documents
 from ner_mtl.corpora.formats.extras import EXTRAS, Record, extras_checked, stored_offsets, stored_spans, surviving
 from ner_mtl.corpora.formats.token_tags import NO_WORD_LABEL, Tag, tags_of, unknown_stretches
-from ner_mtl.corpora.progress import progress
 from ner_mtl.document import Document, Offsets, Span, TaskKind
 from ner_mtl.errors import InputError
+from ner_mtl.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,8 @@ def _scheme(source: Path, column: str, names: dict[Any, Tag], classes: Sequence[
         return "words", names
     if plain and used - plain - {"O"}:
         raise InputError(source, f"the tag {min(plain)!r:.60} in {column} has no prefix such as B- or I-, as others do")
-    return "entities", {value: f"I-{tag}" if tag in plain else tag for value, tag in names.items()}
+    spelt = prefixed(plain)
+    return "entities", {value: tag and spelt.get(tag, tag) for value, tag in names.items()}
 
 
 def _offsets_in(text: Any, words: Iterable[str]) -> list[Offsets] | None:
@@ -96,17 +97,26 @@ def _lists(source: Path, number: int, row: Record, columns: tuple[str, str]) -> 
 
 
 def row_documents(
-    source: Path, rows: Sequence[Record], columns: tuple[str, str], classes: Sequence[str]
+    source: Path, rows: Callable[[Collection[str]], Iterable[Record]], columns: tuple[str, str], classes: Sequence[str]
 ) -> list[Document]:
-    """`columns` are those of tokens and tags, and `classes` name tags that are numbers. Another's row is a document."""
-    lists = [_lists(source, number, row, columns) for number, row in enumerate(rows)]
-    values = dict.fromkeys(tag for _, tags in lists for tag in tags)
+    """`rows` reads the columns it is given, `columns` are those of tokens and tags, and `classes` name numeric tags.
+
+    A row that we did not write is a document.
+    """
+    values: dict[Any, None] = {}
+    count = 0
+    for row in rows(columns):
+        values |= dict.fromkeys(_lists(source, count, row, columns)[1])
+        count += 1
     kind, names = _scheme(source, columns[1], _tag_names(source, columns[1], values, classes), classes)
     documents, parts, edited = [], [], 0
     with extras_checked(source, f"the column {EXTRAS} does not fit the rows; remove it to read the tags alone"):
-        for number, row in enumerate(progress(rows, f"reading {source.name}", unit="row")):
+        for number, row in enumerate(
+            progress(rows({*columns, "id", "text", EXTRAS}), f"reading {source.name}", count, "row")
+        ):
             name = f"{source.stem}-{number + 1}" if row.get("id") is None else str(row["id"])
-            words, tags = lists[number][0], [names[tag] for tag in lists[number][1]]
+            words, given = _lists(source, number, row, columns)
+            tags = [names[tag] for tag in given]
             if row.get(EXTRAS):
                 part, is_edited = _own_part(name, row, words, tags, kind)
                 parts.append(part)

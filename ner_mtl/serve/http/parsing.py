@@ -14,7 +14,7 @@ from ner_mtl.serve.http.schemas import Batch, OneText, Options
 _FIELDS = {shape: tuple(shape.model_fields) for shape in (Options, OneText, Batch)}
 # curl calls JSON and text a form, and a browser's fetch calls JSON text, so the opening counts for more than the type.
 _opens_json = re.compile(r"""\s*(\{\s*(["'}]|text)|\[\s*(\{\s*)?")""").match
-_opens_form = re.compile("(texts?|task|threshold|normal)=").match
+_opens_form = re.compile(r"(?i)([^\s&=]++=[^\s&]*+&)*?(texts?|task|threshold|normal)=").match
 
 
 def _form(encoded: str) -> dict[str, Any]:

@@ -62,6 +62,12 @@ def tag_dataset(
     """
     ner_mtl.load(model, task, threads, precision)("", threshold=threshold)  # mistakes show here, not on a worker
     tag = partial(_tag_table, ModelChoice.of(model, task, threads, precision).stored(), column, threshold, normal)
+
+    def tag_block(block: pa.Table) -> Iterator[pa.Table]:
+        for first in range(0, max(len(block), 1), _ROWS_AT_ONCE):
+            yield tag(block.slice(first, _ROWS_AT_ONCE))
+
+    # With a batch size, Ray would join blocks up to it, and give a few thousand long texts to one worker.
     return dataset.map_batches(
-        tag, batch_size=_ROWS_AT_ONCE, batch_format="pyarrow", udf_modifying_row_count=False, num_cpus=threads
+        tag_block, batch_size=None, batch_format="pyarrow", udf_modifying_row_count=False, num_cpus=threads
     )

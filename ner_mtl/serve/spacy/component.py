@@ -74,7 +74,7 @@ class Component(Pipe):
             _tag_tokens(doc, found.entities)
         else:
             spans = _exact_spans(doc, found.entities)
-            add_group(doc, self.name, spans, found)
+            add_group(doc, self.name, found)
             _add_ents(doc, spans)
         return doc
 

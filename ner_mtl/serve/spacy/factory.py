@@ -8,6 +8,7 @@ from ner_mtl.serve.spacy import results
 
 Span.set_extension("ner_mtl_score", getter=results.score, force=True)
 Span.set_extension("ner_mtl_normal", getter=results.normal, force=True)
+Doc.set_extension("ner_mtl_entities", getter=results.entities, force=True)
 Doc.set_extension("ner_mtl_relations", getter=results.relations, force=True)
 
 

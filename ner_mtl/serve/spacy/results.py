@@ -1,20 +1,20 @@
-"""Scores, normal forms and relations on a spaCy `Doc`.
+"""Nested entities, scores, normal forms and relations on a spaCy `Doc`.
 
-They lie in the `attrs` of the component's span group, which spaCy saves even where it drops `user_data`.
+They lie in the `attrs` of a span group, which spaCy saves even where it drops `user_data`. The group has no spans:
+spaCy would leave them on the old token numbers when a later component merges tokens.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
 
 import ner_mtl
+from ner_mtl.corpora.formats.spacy_results import KEY, stored_results
 
 if TYPE_CHECKING:
     from ner_mtl.runtime import results
 
-_KEY = "ner_mtl_results"
 _CONTEXT_TOKENS = 30
 
 
@@ -25,26 +25,28 @@ class Relation(NamedTuple):
     score: float
 
 
-def add_group(doc: Doc, name: str, spans: list[Span], found: "results.Doc") -> None:
-    """`spans` are the entities of `found`. Results name them by characters, which outlast changes to tokens."""
+def add_group(doc: Doc, name: str, found: "results.Doc") -> None:
+    """Results name their spans by characters, which outlast changes to tokens."""
     stored = {
         "entities": [(start, end, label, score) for start, end, label, _, score in found.entities],
         "relations": [(head[:3], tail[:3], label, score) for head, tail, label, score in found.relations],
     }
-    doc.spans[name] = SpanGroup(doc, name=name, attrs={_KEY: stored}, spans=spans)
+    doc.spans[name] = SpanGroup(doc, name=name, attrs={KEY: stored})
 
 
-def _stored(doc: Doc) -> Iterator[dict[str, Any]]:
-    return (group.attrs[_KEY] for group in doc.spans.values() if _KEY in group.attrs)
+def _span(doc: Doc, component: str, start: int, end: int, label: str) -> Span:
+    # A later component may have merged tokens.
+    return doc.char_span(start, end, label, alignment_mode="expand", span_id=component)
 
 
 def _look_up(span: Span) -> tuple[dict[str, Any], int] | None:
     """The results that hold this span, and its place among them."""
-    for stored in _stored(span.doc):
-        entities = stored["entities"]
-        first, end = (bisect_left(entities, span.start_char + step, key=lambda entity: entity[0]) for step in (0, 1))
+    everything = stored_results(span.doc)
+    for stored in [everything[span.id_]] if span.id_ in everything else everything.values():
+        found = stored["entities"]
+        first, end = (bisect_left(found, span.start_char + step, key=lambda entity: entity[0]) for step in (0, 1))
         for place in range(first, end):
-            if tuple(entities[place][1:3]) == (span.end_char, span.label_):
+            if tuple(found[place][1:3]) == (span.end_char, span.label_):
                 return stored, place
     return None
 
@@ -69,12 +71,15 @@ def normal(span: Span) -> str:
     return stored["normal"][place]
 
 
-def relations(doc: Doc) -> list[Relation]:
-    def span(start: int, end: int, label: str) -> Span:
-        return doc.char_span(start, end, label, alignment_mode="expand")  # a later component may have merged tokens
-
+def entities(doc: Doc) -> list[Span]:
     return [
-        Relation(span(*head), span(*tail), label, score)
-        for stored in _stored(doc)
+        _span(doc, name, *entity[:3]) for name, stored in stored_results(doc).items() for entity in stored["entities"]
+    ]
+
+
+def relations(doc: Doc) -> list[Relation]:
+    return [
+        Relation(_span(doc, name, *head), _span(doc, name, *tail), label, score)
+        for name, stored in stored_results(doc).items()
         for head, tail, label, score in stored["relations"]
     ]

@@ -27,9 +27,10 @@ def _inherited(doc: Doc, parents: np.ndarray) -> np.ndarray:
     """The annotation of the new tokens. A token's first part takes its place in the tree, and the rest hang on that."""
     values = doc.to_array(_INHERITED).view(np.int64)[parents]
     *_, iob, sentence_starts, relations, heads = values.T
+    has_sentences = doc.has_annotation("SENT_START") and (len(doc) > 1 or sentence_starts[0] == 1)
     is_later = np.diff(parents, prepend=-1) == 0
     iob[is_later & (iob == _BEGINS) & (values[:, _INHERITED.index("ENT_TYPE")] != 0)] = _INSIDE
-    sentence_starts[is_later] = -1 if doc.has_annotation("SENT_START") and len(doc) > 1 else 0
+    sentence_starts[is_later] = -1 if has_sentences else 0
     if doc.has_annotation("DEP"):
         heads[:] = parents.searchsorted(np.where(is_later, parents, parents + heads)) - np.arange(len(parents))
         relations.view(np.uint64)[is_later] = doc.vocab.strings.add("dep")

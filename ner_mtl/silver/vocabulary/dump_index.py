@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ner_mtl.errors import InputError
-from ner_mtl.silver.progress import progress
+from ner_mtl.progress import progress
 from ner_mtl.silver.vocabulary.dump_file import DumpFile, Restart
 from ner_mtl.silver.vocabulary.dump_xml import DUMP_END, DUMP_START, PAGE_END, PAGE_START, PageRow, Site
 

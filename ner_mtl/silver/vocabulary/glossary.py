@@ -8,7 +8,7 @@ from ner_mtl.corpora.streams import Stream, list_files, open_streams
 from ner_mtl.corpora.tables import find_name, read_table
 from ner_mtl.errors import InputError
 from ner_mtl.files import write_whole
-from ner_mtl.silver.progress import progress
+from ner_mtl.progress import progress
 from ner_mtl.silver.vocabulary.entries import Entry, merged, name_key, other_names
 from ner_mtl.study.tables import as_csv
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ner_mtl.database import open_database
-from ner_mtl.silver.progress import progress
+from ner_mtl.progress import progress
 
 # Given keys, yields their values batch by batch, each key once.
 Fetch = Callable[[list[str]], Iterable[dict[str, Any]]]
@@ -43,7 +43,7 @@ class Store:
         """Each key with its value as JSON has it. Those not stored yet are fetched first, a commit to each batch."""
         keys = sorted(set(keys))
         if lacking := [key for key in keys if self._row(kind, key) is None]:
-            with progress(desc=kind.split()[0], total=len(lacking), unit="page", unit_scale=False, delay=0) as bar:
+            with progress(desc=kind.split()[0], total=len(lacking), unit="page", delay=0) as bar:
                 for batch in fetch(lacking):
                     rows = [(kind, key, json.dumps(value, ensure_ascii=False)) for key, value in batch.items()]
                     with self.database:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ner_mtl.progress import progress
 from ner_mtl.silver.lexicon import Lexicon
-from ner_mtl.silver.progress import progress
 from ner_mtl.silver.rows import write_rows
 from ner_mtl.silver.vocabulary.api import ApiSource
 from ner_mtl.silver.vocabulary.client import Client

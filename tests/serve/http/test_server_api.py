@@ -105,6 +105,7 @@ def test_a_bad_request_is_told_its_cause(api, path, body, status, cause):
 
 
 def test_an_upload_is_not_tagged_with_its_envelope(api):
+    assert api("/tag", "tasks=nerel&text=a", {"Content-Type": FORM}).status == 422
     assert api("/tag", "--a\r\n\r\nИван\r\n--a--", {"Content-Type": "multipart/form-data; boundary=a"}).status == 415
 
 

@@ -1,0 +1,14 @@
+"""A progress bar for work that is often short."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress(
+    items: Iterable[Any] | None = None, desc: str | None = None, total: int | None = None, unit: str = "", **more: Any
+) -> Any:
+    """A tqdm that appears after a second, only on a terminal, and goes when it is done."""
+    settings: dict[str, Any] = {"iterable": items, "unit_scale": unit == "B", "delay": 1, "disable": None} | more
+    return tqdm(desc=desc, total=total, unit=unit, leave=False, **settings)
