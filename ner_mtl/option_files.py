@@ -43,7 +43,7 @@ def check_shapes(parser: ArgumentParser, file: YamlFile, *keys: str) -> None:
         default = defaults.get(name := ".".join(inner).replace("-", "_"))
         if isinstance(default, Namespace):
             problem = not isinstance(value, dict | str) and "needs options of its own, as `key: value`"
-        elif value is None and default in ([], {}):  # as when all of its items are commented out
+        elif value is None and default in ([], {}):
             continue
         elif isinstance(default, list):
             problem = not isinstance(value, list) and "must be a list, in square brackets"
@@ -69,9 +69,14 @@ def blaming_configs(
 
 def parse_or_refuse(parser: ArgumentParser, flags: Sequence[str]) -> Namespace:
     try:
-        return parser.parse_args(list(flags))
+        values = parser.parse_args(list(flags))
     except ArgumentError as error:
         raise NerMtlError(f"{error}\nFor the options: {parser.prog} --help") from error
+    # A list or a mapping whose items are all commented out is empty.
+    for name, default in parser.get_defaults(skip_validation=True).items():
+        if default in ([], {}) and values.get(name) is None:
+            values[name] = default
+    return values
 
 
 def parse_flags(

@@ -79,7 +79,7 @@ def test_the_output_is_that_of_one_process(capfd):
     tag(f"--ray {options} -o ray.jsonl")
     assert Path("ray.jsonl").read_bytes() == Path("one.jsonl").read_bytes()
     assert Path("ray.jsonl").read_bytes().count(b"\n") == 91 + 9 + 1 + 40
-    assert sorted(path.name for path in Path().iterdir()) == ["in", "one.jsonl", "ray.jsonl"]
+    assert sorted(path.name for path in Path().iterdir()) == ["e.parquet", "in", "one.jsonl", "ray.jsonl"]
     assert capfd.readouterr() == ("", "")
 
 

@@ -281,3 +281,8 @@ def test_the_default_model_learns_real_corpora(tmp_path):
     main(["--tasks=factru,pos", "--trainer.max_epochs=7", "--test=false", f"--output={tmp_path}"])
     tasks = metrics(tmp_path)["tasks"]
     assert tasks["factru"]["dev"]["score"] > 65 and tasks["pos"]["dev"]["score"] > 88
+
+
+def test_a_mapping_whose_items_are_commented_out_is_empty(tmp_path):
+    (config := tmp_path / "config.yaml").write_text("tasks: sample_news\ndata:\n  weights:\n    # sample_news: 2\n")
+    assert TrainingCLI([f"--config={config}"]).options.data.weights == {}
