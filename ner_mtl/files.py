@@ -18,21 +18,23 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NER_MTL_CACHE") or user_cache_path("ner_mtl", appauthor=False))
 
 
-def _locked(file: IO[bytes]) -> bool:
-    """A lock lasts until the file is closed or its process dies. Some systems have none."""
+def lock(file: IO[bytes]) -> bool | None:
+    """Until the file is closed or its process dies. False if another has it; None on a system with no locks."""
     try:
         import fcntl
 
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (ImportError, OSError):
+    except BlockingIOError:
         return False
+    except (ImportError, OSError):
+        return None
     return True
 
 
 def _remove_abandoned(drafts: Iterable[Path]) -> None:
     for draft in drafts:
-        with suppress(OSError), Path(f"{draft}.lock").open("r+b") as lock:
-            if _locked(lock):
+        with suppress(OSError), Path(f"{draft}.lock").open("r+b") as held:
+            if lock(held):
                 shutil.rmtree(draft.parent)
 
 
@@ -47,8 +49,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
     _remove_abandoned(list(target.parent.glob(f"{escape(prefix)}*/{escape(target.name)}")))
     with TemporaryDirectory(dir=target.parent, prefix=prefix) as scratch:
         draft = Path(scratch, target.name)
-        with Path(f"{draft}.lock").open("wb") as lock:
-            _locked(lock)
+        with Path(f"{draft}.lock").open("wb") as held:
+            lock(held)
             yield draft
             draft.replace(target)
 

@@ -1,6 +1,5 @@
 """A benchmark's processes, each with a log. They end when the benchmark is stopped."""
 
-import fcntl
 import os
 import re
 import subprocess
@@ -9,6 +8,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
+
+from ner_mtl.files import lock
 
 
 class Jobs:
@@ -33,9 +34,8 @@ class Jobs:
                 return "stopped"
             log.parent.mkdir(parents=True, exist_ok=True)
             with log.open("ab") as output:
-                try:  # the process inherits the lock, and holds it even if it outlives a killed benchmark
-                    fcntl.flock(output, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
+                # The process inherits the lock, and holds it even if it outlives a killed benchmark.
+                if lock(output) is False:
                     return f"another process is still working on it (see {log})"
                 output.truncate(0)
                 command, variables = [sys.executable, "-m", *arguments], {**os.environ, **environment}
