@@ -41,7 +41,6 @@ def _task_record(name: str, tags: TagSet, settings: dict[str, Any]) -> dict[str,
 
 
 def _names(names: Collection[str]) -> tuple[str, ...]:
-
     if not all(isinstance(name, str) for name in names):
         raise TypeError("a name or a label is not text")
     return tuple(names)
