@@ -11,6 +11,11 @@ import pytest
 
 import ner_mtl  # noqa: F401  (turns telemetry off before a test imports ONNX Runtime)
 
+# Tests run side by side, and threads that spin while they wait would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# A shell starts a background job with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 _RUSSIAN = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
 
 
