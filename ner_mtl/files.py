@@ -31,11 +31,11 @@ def lock(file: IO[bytes]) -> bool | None:
     return True
 
 
-def _remove_abandoned(drafts: Iterable[Path]) -> None:
-    for draft in drafts:
-        with suppress(OSError), Path(f"{draft}.lock").open("r+b") as held:
-            if lock(held):
-                shutil.rmtree(draft.parent)
+def _remove_abandoned(locks: Iterable[Path]) -> None:
+    for path in locks:
+        with suppress(OSError), path.open("r+b") as held:
+            if path.stat().st_size and lock(held):  # an empty one is about to be taken
+                shutil.rmtree(path.parent)
 
 
 @contextmanager
@@ -46,11 +46,12 @@ def atomic_path(target: Path) -> Iterator[Path]:
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{target.name}.partial-"
-    _remove_abandoned(list(target.parent.glob(f"{escape(prefix)}*/{escape(target.name)}")))
+    _remove_abandoned(list(target.parent.glob(f"{escape(prefix)}*/{escape(target.name)}.lock")))
     with TemporaryDirectory(dir=target.parent, prefix=prefix) as scratch:
         draft = Path(scratch, target.name)
         with Path(f"{draft}.lock").open("wb") as held:
             lock(held)
+            held.truncate(1)
             yield draft
             draft.replace(target)
 

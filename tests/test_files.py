@@ -9,7 +9,7 @@ from ner_mtl.cli.failures import command_line
 from ner_mtl.files import atomic_path
 
 with command_line(), atomic_path(Path(sys.argv[1])) as draft:
-    draft.write_text("half")
+    draft.with_name("scratch.txt").write_text("half")
     time.sleep(100)
 """
 

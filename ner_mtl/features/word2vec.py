@@ -61,7 +61,6 @@ def train_word2vec(texts: Iterable[str], output: Path, settings: Word2VecSetting
         seed=settings.seed % 2**32,
     )
     with atomic_path(output.absolute()) as draft:
-        draft.touch()  # marks the folder as one to clear after a kill
         sentences = draft.with_name(f"{draft.name}.sentences")
         _write_sentences(texts, sentences)
         model.build_vocab(tqdm(LineSentence(str(sentences)), "counting words", unit="sentence", disable=None))

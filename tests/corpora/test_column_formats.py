@@ -90,7 +90,7 @@ def test_conllu(write, labelled, name):
 
 @pytest.mark.parametrize(("separator", "gap"), [("\t", "\n"), ("\t", ""), (";", ";;;\n"), (",", "\n")])
 def test_kaggle(write, labelled, separator, gap):
-    content = f'Id|Num|Word|Prediction\n0|1|Да|PART#_\n1|2|","|PUNCT#_\n{gap}2|1|Снег|NOUN#Case=Nom\n'
+    content = f'Id|Num|Word|Prediction\n0|1|Да|PART#_\n1|2|","|PUNCT#_\n{gap}2|1|Снег|NOUN#Case=Nom\n3|2|" "|X#_\n'
     documents = read_documents(write("train.csv", content.replace("|", separator)))
     assert len(documents) == 2
     assert labelled(documents) == [("Да", "PART"), (",", "PUNCT"), ("Снег", "NOUN")]

@@ -18,11 +18,12 @@ def _items(path: Path) -> Iterator[Row | Mark]:
     for number, line in numbered_lines(path):
         line = line.strip()
         if row := KAGGLE_ROW.fullmatch(line):
-            position, word = int(row[2]), row[3].strip()
+            position, word = int(row[2]), unquoted(row[3].strip()).strip()
             if previous is not None and position <= previous:
                 yield Mark.SENTENCE
             previous = position
-            yield Row(unquoted(word), row[4])
+            if word:
+                yield Row(word, row[4])
         elif line.strip('\t;," ') and (previous is not None or re.match(r"\d+[\t;,]", line)):
             raise InputError(path, "expected an index, a position, a word and POS#features", number)
 
