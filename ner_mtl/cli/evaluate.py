@@ -71,11 +71,10 @@ def _report(scores: dict[str, Any], mistakes: list["Mistake"], shown: int) -> It
 
 
 def _write_errors(mistakes: dict[str, list["Mistake"]], path: Path) -> None:
-    from ner_mtl.output.jsonl import escape_line_breaks
+    from ner_mtl.output.jsonl import object_line
 
     records = ({"corpus": name, **mistake._asdict()} for name, own in mistakes.items() for mistake in own)
-    lines = (escape_line_breaks(json.dumps(record, ensure_ascii=False)) + "\n" for record in records)
-    path.write_text("".join(lines), "utf-8", "backslashreplace", newline="")
+    path.write_text("".join(map(object_line, records)), "utf-8", "backslashreplace", newline="")
 
 
 def run(arguments: Namespace) -> None:

@@ -17,7 +17,7 @@ from ner_mtl.corpora.formats.conllu import write_conllu
 from ner_mtl.corpora.formats.dataset_files import table_documents
 from ner_mtl.corpora.formats.jsonl import write_jsonl
 from ner_mtl.corpora.formats.label_studio import write_label_studio
-from ner_mtl.corpora.losses import HALF_EMOJI, losses
+from ner_mtl.corpora.losses import losses
 from ner_mtl.corpora.paths import named_split, read_parts
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.document import Document
@@ -26,6 +26,7 @@ from ner_mtl.files import atomic_path
 from ner_mtl.progress import progress
 from ner_mtl.tags import TagSet
 from ner_mtl.text.japanese import language_of
+from ner_mtl.text.spelling import HALF_EMOJI
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict

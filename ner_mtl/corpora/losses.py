@@ -1,13 +1,11 @@
 """What each output format cannot hold."""
 
-import re
 from collections.abc import Sequence
 
 from ner_mtl.corpora.formats.token_tags import NO_WORD_LABEL, fitted_sentences
 from ner_mtl.corpora.writing import unspaced
 from ner_mtl.document import Document, TaskKind, flatten
-
-HALF_EMOJI = re.compile("[\ud800-\udfff]")  # JSON can carry one, and UTF-8 cannot
+from ner_mtl.text.spelling import HALF_EMOJI
 
 
 def _has_unfit_tokens(document: Document, form: str) -> bool:

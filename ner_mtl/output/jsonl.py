@@ -81,6 +81,10 @@ def json_line(fields: Mapping[str, Any], doc: Doc, normal: bool) -> Iterator[str
     yield "}\n"
 
 
+def object_line(row: Mapping[str, Any]) -> str:
+    return escape_line_breaks(_encode(row)) + "\n"
+
+
 def escape_line_breaks(part: str) -> str:
     """JSON allows these three as they are, but readers such as Python's `splitlines` break at them."""
     return part.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")

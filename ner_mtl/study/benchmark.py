@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +118,7 @@ def _check(cells: Sequence[Cell], plan: YamlFile | None) -> None:
 def check_cells(cells: Sequence[Cell], plan: YamlFile | None) -> None:
     """Refuse a bad option, or one that differs from the folder's, before any work."""
     # In a process of its own, or this one would hold Lightning's half a gigabyte to the end.
-    with ProcessPoolExecutor(1, get_context("fork")) as child:
+    with ProcessPoolExecutor(1) as child:
         child.submit(_check, cells, plan).result()
 
 

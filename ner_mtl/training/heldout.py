@@ -56,8 +56,9 @@ class _Reading:
         self._ends = np.array([at + end for tokens, at in own for end in passage_ends(tokens.sentence_ends, context)])
         words = [word for tokens in documents for word in tokens.words]
         is_break = np.zeros(len(words), bool)
-        for (document, tokens), at in zip(texts, self._offsets, strict=False):
-            is_break[at:][firm_breaks(document.text, tokens)] = True
+        if context:  # or else each sentence is a passage already
+            for (document, tokens), at in zip(texts, self._offsets, strict=False):
+                is_break[at:][firm_breaks(document.text, tokens)] = True
         found: list[tuple[int, int, int]] = []
         kept = []
         for places, sizes in batches(np.diff(self._ends, prepend=0), _BATCH_TOKENS):

@@ -22,7 +22,8 @@ def starts_from_shipped(options: RunOptions) -> bool:
 def _shipped_corpora(loaded: Sequence[str]) -> list[Corpus]:
     """The shipped model's other corpora. Starting from it needs no network, so none is downloaded."""
     others = [name for name in ModelFolder(None, manifest_only=True).tasks if name not in loaded]
-    at_hand = [name for name in others if name in tasks_at_hand()]
+    local = tasks_at_hand()
+    at_hand = [name for name in others if name in local]
     if missing := [name for name in others if name not in at_hand]:
         log.info("The shipped model has seen %s. They are not here, so no overlap is looked for.", ", ".join(missing))
     return load_tasks(",".join(at_hand)) if at_hand else []

@@ -1,6 +1,5 @@
 """The files of translated and of dropped text."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from ner_mtl.corpora.records import Record
 from ner_mtl.corpora.tables import find_name
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.files import atomic_path
-from ner_mtl.output.jsonl import escape_line_breaks
+from ner_mtl.output.jsonl import object_line
 from ner_mtl.translate.translator import Counts, Result
 
 
@@ -30,7 +29,7 @@ def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: l
 @contextmanager
 def _json_lines(path: Path) -> Iterator[Callable[[dict[str, object]], object]]:
     with atomic_path(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        yield lambda row: file.write(escape_line_breaks(json.dumps(row, ensure_ascii=False)) + "\n")
+        yield lambda row: file.write(object_line(row))
 
 
 def _origin(record: Record) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterable
 from itertools import chain, pairwise
 from pathlib import Path
@@ -14,12 +13,12 @@ from ner_mtl.corpora.json_values import json_values
 from ner_mtl.corpora.reading import located
 from ner_mtl.corpora.streams import file_stream
 from ner_mtl.document import Document, Offsets, Relation, Span
+from ner_mtl.text.spelling import HALF_EMOJI
 
 log = logging.getLogger(__name__)
 
 _SPAN_LISTS = ("entities", "spans", "ents", "label", "labels")
 _SHAPE = '{"text": ..., "entities": [{"start": ..., "end": ..., "label": ...}]}'
-_has_half_an_emoji = re.compile("[\ud800-\udfff]").search
 
 
 def _first(record: dict[str, Any], *keys: str) -> Any:
@@ -39,7 +38,7 @@ def _offsets(pairs: Any) -> list[Offsets]:
 
 
 def _label(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or _has_half_an_emoji(value):
+    if not isinstance(value, str) or not value.strip() or HALF_EMOJI.search(value):
         raise ValueError(f"a label must be a name; found {value!r:.60}")
     return value.strip()
 
