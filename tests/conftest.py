@@ -1,4 +1,6 @@
+import logging
 import os
+import random
 import resource
 import signal
 import string
@@ -82,6 +84,27 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NER_MTL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def same_draws():
+    """A file's random numbers do not depend on the files that its worker ran before."""
+    random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
+def _log_settings():
+    ours = [logging.getLogger(name) for name in list(logging.root.manager.loggerDict) if name.startswith("ner_mtl")]
+    return {log.name: (log.level, log.handlers[:]) for log in ours if log.level or log.handlers}
+
+
+@pytest.fixture(autouse=True)
+def logging_left_as_found():
+    """Or else a command would silence its caller's log, and with it some later test's."""
+    before = _log_settings()
+    yield
+    assert _log_settings() == before
 
 
 @pytest.fixture

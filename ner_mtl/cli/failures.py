@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 from ner_mtl.collector import seldom_collecting
 from ner_mtl.errors import NO_ROOM, NerMtlError
+from ner_mtl.logs import log_level
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
@@ -79,14 +80,13 @@ def _drop_output() -> None:
 def command_line() -> Iterator[None]:
     """Send the package's messages to standard error, and end on a user's error without a traceback."""
     log = logging.getLogger("ner_mtl")
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.INFO)
+    handlers, log.handlers = log.handlers, [logging.StreamHandler()]
     thread_hook, threading.excepthook = threading.excepthook, _report_from_thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     atexit.register(gc.freeze)  # or else the exit would spend seconds on torch's objects
     try:
-        with _unwinding_on_sigterm(), seldom_collecting(20_000):
+        with log_level(logging.INFO, log.name), _unwinding_on_sigterm(), seldom_collecting(20_000):
             yield
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -103,4 +103,4 @@ def command_line() -> Iterator[None]:
             _drop_output()
         sys.exit(f"error: {message}")
     finally:
-        log.handlers, threading.excepthook = [], thread_hook
+        log.handlers, threading.excepthook = handlers, thread_hook

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ner_mtl.cli.failures import command_line
 from ner_mtl.cli.parallel import add_parallel_arguments, positive, threads_each
+from ner_mtl.logs import log_level
 
 if TYPE_CHECKING:
     from ner_mtl.study.sweep import Sweep
@@ -42,9 +43,8 @@ def _read_plan(path: Path) -> "YamlFile":
 
 
 def _work(sweep: "Sweep", flags: list[str]) -> None:
-    for package in ("training", "corpora"):  # a line for each trial is enough
-        logging.getLogger(f"ner_mtl.{package}").setLevel(logging.WARNING)
-    sweep.work(flags)
+    with log_level(logging.WARNING, "ner_mtl.training", "ner_mtl.corpora"):  # a line for each trial is enough
+        sweep.work(flags)
 
 
 def _work_in_child(sweep: "Sweep", flags: list[str]) -> None:

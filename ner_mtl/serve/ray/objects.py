@@ -15,6 +15,7 @@ from ray.data.exceptions import SystemException
 from ray.exceptions import RayError, RayTaskError
 
 from ner_mtl.errors import NerMtlError
+from ner_mtl.logs import log_level
 
 
 def _block(item: Any) -> pa.Table:
@@ -52,18 +53,15 @@ def to_objects(dataset: Dataset) -> Iterator[Any]:
 @contextmanager
 def plain_failures() -> Iterator[None]:
     """Silence Ray, and raise a worker's error as it was there."""
-    loggers = [logging.getLogger(name) for name in ("ray", "ray.data")]
-    levels = [logger.level for logger in loggers]
-    for logger in loggers:
-        logger.setLevel(logging.CRITICAL)
     try:
         # Ray prints the news of a dead worker on standard output, where the results may be going.
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+        with (
+            log_level(logging.CRITICAL, "ray", "ray.data"),
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(sys.stderr),
+        ):
             yield
     except (RayError, SystemException) as error:
         if isinstance(error, RayTaskError) and not isinstance(error.cause, RayError):
             raise error.cause from error
         raise NerMtlError(f"Ray gave up: {' '.join(str(error).split())[:500]}") from error
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)
