@@ -5,6 +5,7 @@ from os import PathLike
 
 # A full disk, a used-up quota, and a limit on the size of files.
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
 
 
 class NerMtlError(Exception):

@@ -1,5 +1,6 @@
-"""Where the cache is, and writing files so that a half-written one is never taken as whole."""
+"""The cache's place, a file's text and digest, and writing so that a half-written file is never taken as whole."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,31 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from ner_mtl.errors import NerMtlError
+from ner_mtl.errors import NOT_UTF8, InputError, NerMtlError
 
 
 def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("NER_MTL_CACHE") or user_cache_path("ner_mtl", appauthor=False))
+
+
+def decoded(path: Path, encoding: str = "utf-8-sig", complaint: str = NOT_UTF8) -> str:
+    """Line ends stay as they are, since offsets count them."""
+    try:
+        return path.read_bytes().decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(path, complaint, error.object.count(b"\n", 0, error.start) + 1) from None
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_not_among(output: Path, inputs: Iterable[Path]) -> None:
+    if output.is_file() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise InputError(output, "is one of the inputs; write to another file")
 
 
 def lock(file: IO[bytes]) -> bool | None:

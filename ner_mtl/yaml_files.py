@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.files import decoded
 
 # The keys, and places in lists, that lead to an entry.
 Keys = tuple[str | int, ...]
@@ -28,13 +29,11 @@ class YamlFile:
         self.path = path
         self._lines: dict[Keys, int] = {}
         self._merged: set[yaml.Node] = set()
+        text = decoded(path)
         try:
-            self._loader = yaml.SafeLoader(text := path.read_bytes().decode("utf-8-sig"))
+            self._loader = yaml.SafeLoader(text)
             root = self._loader.get_single_node()
             self.values: dict[str, Any] = self._read(root, ()) if root else {}
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(path, "not UTF-8 text; save it as UTF-8", line) from None
         except yaml.reader.ReaderError as error:
             raise InputError(path, f"not YAML: {error.reason}", text.count("\n", 0, error.position) + 1) from None
         except yaml.MarkedYAMLError as error:

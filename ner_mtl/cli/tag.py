@@ -10,6 +10,7 @@ import ner_mtl
 from ner_mtl.cli.flags import add_model_flags
 from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.files import check_not_among
 
 log = logging.getLogger(__name__)
 
@@ -83,8 +84,8 @@ def run(arguments: Namespace) -> None:
 
     output: Path | None = arguments.output
     reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
-    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in reader.files):
-        raise InputError(output, "is one of the inputs; write to another file")
+    if output:
+        check_not_among(output, reader.files)
     form, on_ray = _output_format(arguments), arguments.ray or arguments.ray_address
     _check_output(output, form == "brat" or arguments.parts)
     if on_ray:

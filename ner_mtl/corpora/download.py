@@ -14,7 +14,7 @@ from tqdm import tqdm
 from ner_mtl.corpora.archives import MOST_BYTES, is_archive, unpack
 from ner_mtl.corpora.streams import is_hidden
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import atomic_path
+from ner_mtl.files import atomic_path, file_sha256
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def digest_of(folder: Path, patterns: Iterable[str]) -> str:
     digest = hashlib.sha256()
     for path in matching_files(folder, patterns):
         digest.update(path.relative_to(folder).as_posix().encode(errors="replace") + b"\0")
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
+        digest.update(bytes.fromhex(file_sha256(path)))
     return digest.hexdigest()
 
 
@@ -62,9 +62,8 @@ def download_file(url: str, sha256: str, target: Path) -> None:
             _fetch(url, draft)
         except (OSError, HTTPException) as error:
             raise NerMtlError(f"cannot download {url}: {error}. {by_hand}") from None
-        with draft.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
-                raise NerMtlError(f"what came from {url} does not match its sha256, and was not kept. {by_hand}")
+        if file_sha256(draft) != sha256:
+            raise NerMtlError(f"what came from {url} does not match its sha256, and was not kept. {by_hand}")
 
 
 def _add(source: Source, patterns: Sequence[str], draft: Path) -> None:

@@ -66,11 +66,11 @@ def _text_column(path: Path, schema: pa.Schema, wanted: Sequence[str]) -> str:
     names = schema.names
     if len(set(names)) < len(names):
         raise InputError(path, f"several columns are named {max(names, key=names.count)}")
-    if (place := find_name(names, wanted)) is None:
+    if (column := find_name(names, wanted)) is None:
         raise InputError(path, f"no column named {' or '.join(wanted)}; this file has {', '.join(names)!r:.200}")
-    if not is_text(schema.types[place]):
-        raise InputError(path, f"the column {names[place]} holds {schema.types[place]}, not text")
-    return names[place]
+    if not is_text(kind := schema.field(column).type):
+        raise InputError(path, f"the column {column} holds {kind}, not text")
+    return column
 
 
 def row_group_sizes(path: Path) -> list[int]:

@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ner_mtl.corpora.streams import NOT_UTF8, damage_reported, file_stream
-from ner_mtl.errors import InputError
+from ner_mtl.corpora.streams import damage_reported, file_stream
+from ner_mtl.errors import NOT_UTF8, InputError
+from ner_mtl.files import decoded
 
 
 def read_text(path: Path, encoding: str = "utf-8-sig", complaint: str = NOT_UTF8) -> str:
-    """Line ends stay as they are, since offsets count them."""
     with damage_reported(path):
-        content = path.read_bytes()
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(path, complaint, error.object.count(b"\n", 0, error.start) + 1) from None
+        return decoded(path, encoding, complaint)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

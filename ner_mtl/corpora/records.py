@@ -42,13 +42,10 @@ class Record(NamedTuple):
 
 def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
     for number, fields in json_objects(stream):
-        key = wanted[0]
-        if key not in fields:
-            if (place := find_name(keys := list(fields), wanted)) is None:
-                found = repr(", ".join(keys))[1:-1] or "none"  # on one line
-                problem = f"no field named {' or '.join(wanted)}; this object has {found:.200}"
-                raise InputError(stream.name, problem, number)
-            key = keys[place]
+        key = wanted[0] if wanted[0] in fields else find_name(fields, wanted)
+        if key is None:
+            found = repr(", ".join(fields))[1:-1] or "none"  # on one line
+            raise InputError(stream.name, f"no field named {' or '.join(wanted)}; this object has {found:.200}", number)
         if not isinstance(text := fields.pop(key), str | None):
             raise InputError(stream.name, f"the field {key} is not a string", number)
         yield Record(text or "", fields, stream.name, number)

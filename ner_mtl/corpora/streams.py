@@ -15,12 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from ner_mtl.errors import NO_ROOM, InputError
+from ner_mtl.errors import NO_ROOM, NOT_UTF8, InputError
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
-NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
 Lines = Iterator[tuple[int, str]]
 OnBytes = Callable[[int], object]
 

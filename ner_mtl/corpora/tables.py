@@ -1,7 +1,7 @@
 """CSV and TSV as people save them: any of three separators, title rows, empty rows."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 
 from ner_mtl.corpora.reading import located
@@ -17,12 +17,12 @@ _NO_SEPARATOR = "\x1f"
 csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
 
 
-def find_name(names: Sequence[str], wanted: Sequence[str]) -> int | None:
-    """The place in `names` of the first wanted name that is there, in any letter case."""
-    folded = [name.strip().casefold() for name in names]
+def find_name(names: Collection[str], wanted: Sequence[str]) -> str | None:
+    """The first wanted name that is among `names` in any letter case, as it is spelt there."""
+    spellings = {name.strip().casefold(): name for name in reversed(list(names))}
     for name in wanted:
-        if name.casefold() in folded:
-            return names.index(name) if name in names else folded.index(name.casefold())
+        if name.casefold() in spellings:
+            return name if name in names else spellings[name.casefold()]
     return None
 
 
@@ -43,7 +43,7 @@ def _find_header(stream: Stream, wanted: Sequence[str]) -> tuple[list[str], str,
         for cells, separator in sorted(readings, key=lambda reading: -len(reading[0])):
             if (column := find_name(cells, wanted)) is not None:
                 padding = " " * (line.count(f"{separator} ") == len(cells) - 1)
-                return cells, separator + padding if len(cells) > 1 else _NO_SEPARATOR, column
+                return cells, separator + padding if len(cells) > 1 else _NO_SEPARATOR, cells.index(column)
         if line.strip():
             seen.append((number, line.strip()[:80]))
     if not seen:

@@ -1,6 +1,5 @@
 """Unlabelled text, as passages that repeat no held-out text."""
 
-import hashlib
 import logging
 import re
 from collections import Counter
@@ -20,7 +19,7 @@ from ner_mtl.corpora.records import RecordReader
 from ner_mtl.corpora.repeats import RepeatIndex
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import cache_folder
+from ner_mtl.files import cache_folder, file_sha256
 from ner_mtl.progress import progress
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import tokenize
@@ -77,8 +76,7 @@ class TextSource:
         for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
             if not file.is_file():
                 return [uuid4()]
-            with file.open("rb") as content:
-                parts += str(file), hashlib.file_digest(content, "sha256").hexdigest()
+            parts += str(file), file_sha256(file)
         return parts
 
     def texts(self) -> Iterable[str]:

@@ -16,7 +16,7 @@ from ner_mtl.corpora.repeats import RepeatIndex
 from ner_mtl.corpora.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
 from ner_mtl.features.subwords import SubwordFeatures
-from ner_mtl.files import atomic_path
+from ner_mtl.files import atomic_path, file_sha256
 from ner_mtl.nn.pretrained import open_subwords
 from ner_mtl.pretrain.options import SCRATCH, PretrainOptions, corpora_of
 from ner_mtl.pretrain.passages import write_passages
@@ -60,8 +60,7 @@ class Preparation:
         """Changes when the text to read or to leave out does."""
         digest = hashlib.sha256(repr(self._excluded).encode())
         for path in (path for reader in self.readers.values() for path in reader.files):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(bytes.fromhex(file_sha256(path)))
         return digest.hexdigest()
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any
 
 from ner_mtl.corpora.streams import visible_files
 from ner_mtl.errors import InputError
-from ner_mtl.files import write_whole
+from ner_mtl.files import file_sha256, write_whole
 
 
 def _files(paths: Iterable[str | Path]) -> list[Path]:
@@ -22,11 +22,7 @@ def _files(paths: Iterable[str | Path]) -> list[Path]:
 
 def contents(paths: Iterable[str | Path]) -> list[str]:
     """The name and digest of each file, and of those in each folder."""
-    digests = []
-    for path in _files(paths):
-        with path.open("rb") as file:
-            digests.append(f"{path.name} {hashlib.file_digest(file, 'sha256').hexdigest()}")
-    return digests
+    return [f"{path.name} {file_sha256(path)}" for path in _files(paths)]
 
 
 def sizes(paths: Iterable[str | Path]) -> list[str]:

@@ -1,6 +1,5 @@
 """A Hugging Face translation model on this machine."""
 
-import hashlib
 import logging
 import re
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from transformers.utils import cached_file
 from transformers.utils.logging import disable_progress_bar
 
 from ner_mtl.errors import NerMtlError
+from ner_mtl.files import file_sha256
 from ner_mtl.translate.backend import Keep, Translation
 from ner_mtl.translate.flaws import find_flaw, loops
 from ner_mtl.translate.languages import steer
@@ -46,11 +46,7 @@ def _fingerprint(name: str) -> list[str]:
     if not Path(name).is_dir():
         # The download's folder is named for its commit.
         return [name, Path(cached_file(name, "config.json", local_files_only=True) or "").parent.name]
-    digests = []
-    for path in sorted(path for path in Path(name).iterdir() if path.suffix in _MODEL_FILES):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digests
+    return [file_sha256(path) for path in sorted(Path(name).iterdir()) if path.suffix in _MODEL_FILES]
 
 
 def _move(model: Any, device: str | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ner_mtl.corpora.records import Record
 from ner_mtl.corpora.tables import find_name
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import atomic_path
+from ner_mtl.files import atomic_path, check_not_among
 from ner_mtl.output.jsonl import object_line
 from ner_mtl.translate.translator import Counts, Result
 
@@ -19,8 +19,7 @@ def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: l
         # Under another name, the other commands would take the JSON itself for the text.
         if output.suffix.lower() != ".jsonl" or output.is_dir():
             raise InputError(output, "name a file that ends in .jsonl")
-        if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
-            raise InputError(output, "is one of the inputs; write to another place")
+        check_not_among(output, inputs)
         # The next run, to resume or for another language, would read it as text and pay for it.
         if any(output.resolve().is_relative_to(Path(name).resolve()) for name in named):
             raise InputError(output, "is in a folder of inputs; write to another place")
@@ -33,8 +32,8 @@ def _json_lines(path: Path) -> Iterator[Callable[[dict[str, object]], object]]:
 
 
 def _origin(record: Record) -> dict[str, object]:
-    place = find_name(names := list(record.fields), ["id"])
-    own = {} if place is None else {"id": record.fields[names[place]]}
+    key = find_name(record.fields, ["id"])
+    own = {"id": record.fields[key]} if key else {}
     return own | {"source": record.source, "line": record.line}
 
 

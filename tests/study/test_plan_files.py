@@ -54,7 +54,7 @@ def own_folder(tmp_path, monkeypatch):
     [
         ("benchmark", "seeds: [1]\nrows: [a\n", "3: not YAML"),
         ("benchmark", "seeds: [1]\nrows:\n\ta: {}", "3: not YAML"),
-        ("benchmark", "seeds: [1]\nrows: {ряд: }".encode("cp1251"), "2: not UTF-8"),
+        ("benchmark", "seeds: [1]\nrows: {ряд: }".encode("cp1251"), "2: this is not UTF-8"),
         ("benchmark", "rows:\n  a: {}\n  a: {}", "3: a is given twice"),
         ("benchmark", "rows:\n  a:\n    seeds: [yes]", "3: seeds must be"),
         ("benchmark", "tasks:\n  - sample_news\n  - nonsense", "3: unknown task"),

@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from ner_mtl.corpora.formats.extras import Record, extras_checked
 from ner_mtl.corpora.formats.tagged_rows import row_documents
 from ner_mtl.corpora.json_values import json_objects
 from ner_mtl.corpora.streams import file_stream
+from ner_mtl.corpora.tables import find_name
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
 
@@ -32,11 +33,6 @@ _ROWS_AT_ONCE = 1024
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def _named(columns: Iterable[str], names: Iterable[str]) -> str | None:
-    by_name = {column.lower(): column for column in columns}
-    return next((by_name[name] for name in names if name in by_name), None)
-
-
 def _class_names(table: "Table", column: str) -> list[str]:
     """`datasets` keeps its features in the table's metadata. Old versions write a list feature as a JSON list."""
     info = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
@@ -48,9 +44,9 @@ def table_documents(table: "Table", source: Path, tokens: str | None = None, tag
     from pyarrow import types
 
     lists = [field.name for field in table.schema if types.is_list(field.type) or types.is_large_list(field.type)]
-    tokens = tokens or _named(lists, _TOKEN_COLUMNS)
+    tokens = tokens or find_name(lists, _TOKEN_COLUMNS)
     others = [column for column in lists if column != tokens]
-    tags = tags or _named(others, _TAG_COLUMNS) or (others[0] if len(others) == 1 else None)
+    tags = tags or find_name(others, _TAG_COLUMNS) or (others[0] if len(others) == 1 else None)
     if tokens not in lists or tags not in others:
         found = ", ".join(map(repr, table.column_names))
         raise InputError(source, f"needs two columns of lists, such as tokens and ner_tags; it has {found:.300}")
@@ -140,7 +136,7 @@ def check_whole(files: Collection[Path]) -> None:
 
 def row_columns(row: Any) -> tuple[str, str] | None:
     """The columns of tokens and tags in a JSON value, if it is such a row."""
-    if not isinstance(row, dict) or _named(row, ("entities", "spans", "ents")):
+    if not isinstance(row, dict) or find_name(row, ("entities", "spans", "ents")):
         return None
     lists = {
         key: value
@@ -150,7 +146,7 @@ def row_columns(row: Any) -> tuple[str, str] | None:
     # doccano and Label Studio list spans under these names, and keep whatever columns were imported.
     if any(isinstance(row.get(key), list) and not lists.get(key) for key in ("label", "labels")):
         return None
-    tokens, tags = _named(lists, _TOKEN_COLUMNS), _named(lists, _TAG_COLUMNS)
+    tokens, tags = find_name(lists, _TOKEN_COLUMNS), find_name(lists, _TAG_COLUMNS)
     return (tokens, tags) if tokens and tags and len(lists[tokens]) == len(lists[tags]) else None
 
 

@@ -1,12 +1,11 @@
 """The vocabulary stage: glossaries and Wikipedia into one folder."""
 
-import hashlib
 import logging
 from itertools import count
 from pathlib import Path
 
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import write_whole
+from ner_mtl.files import file_sha256, write_whole
 from ner_mtl.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE
 from ner_mtl.silver.vocabulary.entries import Entry, merged
 from ner_mtl.silver.vocabulary.glossary import read_vocabulary, write_vocabulary
@@ -38,18 +37,14 @@ def _from_wikipedia(options: VocabularyOptions, folder: Path) -> list[Entry]:
             raise NerMtlError(f"{error}. {kept}") from None
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def _write_keeping_edits(entries: list[Entry], folder: Path) -> None:
     path, written = folder / VOCABULARY_FILE, folder / _DIGEST_FILE
-    if path.exists() and not (written.exists() and written.read_text() == _digest(path)):
+    if path.exists() and not (written.exists() and written.read_text() == file_sha256(path)):
         copy = next(free for number in count(1) if not (free := path.with_suffix(f".edited-{number}.csv")).exists())
         path.rename(copy)
         log.warning("%s was edited, and is built anew. The edited file is now %s", path, copy)
     write_vocabulary(path, entries)
-    write_whole(written, _digest(path))
+    write_whole(written, file_sha256(path))
 
 
 def _check_folder(options: VocabularyOptions, folder: Path) -> None:

@@ -71,7 +71,7 @@ def _table_rows(stream: Stream) -> list[Row]:
     # With no header, the row "вира,TERM" passes for one, and the labels under it for names.
     if rows and rows[0][2] and not _has_known_column(rows[0][2]) and len(names) <= _MOST_LABELS:
         are_labels = all(name.isascii() and name.isupper() for name in names)
-        if are_labels or find_name(list(names), _NAME_COLUMNS) is not None:
+        if are_labels or find_name(names, _NAME_COLUMNS) is not None:
             raise InputError(stream.name, "found no header; start the table with a row such as name,label")
     return rows
 
