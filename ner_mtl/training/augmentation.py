@@ -12,6 +12,8 @@ from ner_mtl.training.options import DataOptions
 from ner_mtl.training.targets import Link
 
 _is_patronymic = re.compile("[А-ЯЁ][а-яё]+(?:(?:[ое]в|[ьм])ич(?:|а|у|ем|е)|(?:[ое]вн|ичн)(?:а|ы|е|у|ой))").fullmatch
+_lacks_last_stop = re.compile(r" [А-ЯЁ] \. [А-ЯЁ]$").search
+_INITIALS_SHARE = 1 / 3  # of the names that are put surname first
 
 
 class Passage(NamedTuple):
@@ -56,6 +58,10 @@ def _swappable(passage: Passage, tags: TagSet) -> list[TokenSpan]:
     return [span for span in spans if passage.words[span[0]][0].isupper()] if tags.relations else spans
 
 
+def _is_bare_stop(passage: Passage, place: int) -> bool:
+    return passage.words[place : place + 1] == ["."] and all(first != place for first, _, _ in passage.spans)
+
+
 class MentionSwapper:
     def __init__(self, passages: Sequence[Passage], tags: TagSet) -> None:
         self._passages, self._spans = passages, [_swappable(passage, tags) for passage in passages]
@@ -67,12 +73,17 @@ class MentionSwapper:
                     self._patronymics[passage.words[first], label].append(passage.words[first + 1])
 
     def _as_in_forms(self, mention: list[str], label: str, rng: random.Random) -> list[str] | None:
-        """Анны Беловой as Беловой Анны Ивановны, with a patronymic that has followed this form of the first name."""
+        """Анны Беловой as Беловой Анны Ивановны or Беловой А. И., with a patronymic seen after this very first name."""
         if len(mention) not in (2, 3) or not mention[-1].istitle() or _is_patronymic(mention[-1]):
             return None
         name, *middle, surname = mention
         patronymics = [*filter(_is_patronymic, middle)] if middle else self._patronymics.get((name, label))
-        return [surname, name, rng.choice(patronymics)] if patronymics else None
+        if not patronymics:
+            return None
+        given = [name, rng.choice(patronymics)]
+        if rng.random() < _INITIALS_SHARE:
+            given = [part for word in given[: rng.choice((1, 2, 2))] for part in (word[0], ".")]
+        return [surname, *given]
 
     def swapped(self, number: int, share: float, rng: random.Random, surname_first: float = 0) -> Passage:
         """A passage, with `share` of its entities replaced by others with the same label and ending."""
@@ -84,11 +95,16 @@ class MentionSwapper:
                 mention = rng.choice(self._mentions[_swap_group(own, label)])
             if surname_first and rng.random() < surname_first:
                 mention = self._as_in_forms(mention or own, label, rng) or mention
+            if surname_first and _lacks_last_stop(" ".join(mention or own)):  # or it would contradict those
+                mention = [*(mention or own), "."]
             if mention:
                 unknown += passage.unknown and passage.unknown[ends[-1] : first] + bytes(len(mention))
                 words += passage.words[ends[-1] : first] + mention
                 ends.append(end)
                 shifts.append(len(words) - end)
+                if mention[-1] == "." and _is_bare_stop(passage, end):  # one stop ends both the name and the sentence
+                    ends.append(end + 1)
+                    shifts.append(shifts[-1] - 1)
         if not words:
             return passage
 

@@ -64,6 +64,14 @@ class MultiTaskModule(LightningModule):
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = factor * (options.transformer_learning_rate if group["pretrained"] else rate)
 
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved, own = (
+            {name: weights.shape for name, weights in state.items()}
+            for state in (checkpoint["state_dict"], self.state_dict())
+        )
+        if saved != own:
+            raise NerMtlError("the model that this run started from has changed since; start a new run")
+
     def on_train_start(self) -> None:
         self._total_steps = self.trainer.estimated_stepping_batches
         for metric in self.metrics.values():

@@ -22,7 +22,7 @@ class DataOptions:
         lowercase: Share of training passages put in lower case.
         uppercase: Share of training passages put in capitals.
         unpunctuated: Share of training passages that lose their punctuation. Not for word labels or relations.
-        surname_first: Share of Russian full names rewritten as surname, name and patronymic, as in official papers.
+        surname_first: Share of Russian full names put surname first, in full or with initials, as in official papers.
         swap_mentions: Share of training entities replaced by another mention with the same label and ending.
     """
 

@@ -99,13 +99,32 @@ def test_sentences_can_be_joined_in_training_alone(tmp_path):
     assert run(48).network.encoder.context == 0
 
 
+def rewritings(task, number, surname_first=1):
+    """The forms that a passage takes in training, with its entities in brackets."""
+    batch = task.batch([number] * 60, DataOptions(swap_mentions=0, surname_first=surname_first), 0)
+    forms = set()
+    for words, tags in zip(map(list, batch.passages), np.asarray(batch.tags).T, strict=True):
+        for first, end, _ in zip(*TAGS.decode(tags[: len(words)]), strict=True):
+            words[first] = f"[{words[first]}"
+            words[end - 1] += "]"
+        forms.add(" ".join(words))
+    return forms
+
+
 def test_names_are_rewritten_as_in_official_papers():
     text = "Ждут Анну Белову и Джона Смита. Звали Анну Ивановну и Петра Ильича Котова."
     spans = [Span(5, 16, "PER"), Span(19, 30, "PER"), Span(38, 51, "PER"), Span(54, 73, "PER")]
     task = TrainingTask("t", TAGS, [align(Document("d", text, spans), "entities")], 0)
-    batch = task.batch([0, 1], DataOptions(swap_mentions=0, surname_first=1), 0)
-    assert list(map(" ".join, batch.passages)) == [
-        "Ждут Белову Анну Ивановну и Джона Смита .",
-        "Звали Анну Ивановну и Котова Петра Ильича .",
-    ]
-    assert [TAGS.names[tag] for tag in batch.tags[:6, 0]] == ["O", "B-PER", "I-PER", "I-PER", "O", "B-PER"]
+    assert rewritings(task, 0) == {
+        f"Ждут [Белову {given}] и [Джона Смита] ." for given in ("Анну Ивановну", "А . И .", "А .")
+    }
+    assert rewritings(task, 1) == {
+        f"Звали [Анну Ивановну] и [Котова {ending}" for ending in ("Петра Ильича] .", "П . И .]", "П .]")
+    }
+
+
+def test_initials_keep_their_last_stop_only_when_names_are_rewritten():
+    document = Document("d", "Котов П.И. ждёт в корпусе Б.", [Span(0, 9, "PER"), Span(18, 27, "LOC")])
+    task = TrainingTask("t", TAGS, [align(document, "entities")], 0)
+    assert rewritings(task, 0, 0.2) == {"[Котов П . И .] ждёт в [корпусе Б] ."}
+    assert rewritings(task, 0, 0) == {"[Котов П . И] . ждёт в [корпусе Б] ."}

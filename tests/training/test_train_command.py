@@ -91,6 +91,18 @@ def test_resuming_refuses_changed_data(quick_options, tmp_path):
         main([*options, "--resume"])
 
 
+def test_resuming_refuses_another_starting_model(sample_run, quick_options, tmp_path):
+    (start := tmp_path / "start").symlink_to(sample_run / "model")
+    options = [*quick_options, "--trainer.max_epochs=1", f"--init={start}", f"--output={tmp_path / 'run'}"]
+    main(options)
+    (tmp_path / "run/metrics.json").unlink()
+    main([*quick_options, "--trainer.max_epochs=1", "--bilstm.hidden_size=8", f"--output={tmp_path / 'other'}"])
+    start.unlink()
+    start.symlink_to(tmp_path / "other/model")
+    with pytest.raises(SystemExit, match="started from has changed"):
+        main([*options, "--resume"])
+
+
 def test_an_earlier_run_is_never_overwritten(sample_run, quick_options):
     before = {path: path.stat().st_mtime_ns for path in sample_run.rglob("*")}
     with pytest.raises(SystemExit, match="earlier run"):
