@@ -5,6 +5,7 @@ calibrate_on: wikiner
 gold_repeats: 4
 student:
   tasks: factru,persons1000,nerel,pos
+  bilstm.hidden_size: 62
   bilstm.dropout: 0.05
   bilstm.feature_dropout: 0.03
   bilstm.vector_dropout: 0.07

@@ -52,6 +52,17 @@ def test_names_on_separate_lines_stay_apart(tagger):
     assert [entity.text for entity in doc.entities] == ["Газпрома", "Сбербанк"]
 
 
+@pytest.mark.parametrize("task", ["factru", "persons1000"])
+def test_initials_keep_their_last_stop(tagger, task):
+    texts = (
+        "Иванов И.И. подписал договор.",
+        "Договор подписал Иванов И.И.",
+        "Заявление принято от Петровой А. С., лично.",
+    )
+    found = [[entity.text for entity in doc.entities] for doc in tagger.pipe(texts, task)]
+    assert found == [["Иванов И.И."], ["Иванов И.И."], ["Петровой А. С."]]
+
+
 def test_normal_forms_outlive_the_document_and_cross_processes(tagger):
     doc = tagger(TEXT)
     assert forms(pickle.loads(pickle.dumps(doc)).entities) == FOUND
