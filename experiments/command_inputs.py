@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 import ner_mtl
-from ner_mtl.corpora.conversion import write_corpus
-from ner_mtl.corpora.records import RecordReader
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl._internal.files import atomic_path
+from ner_mtl.data.conversion import write_corpus
+from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span
-from ner_mtl.files import atomic_path
 
 BERT = {"model": "scratch", "layers": 1, "hidden_size": 64, "vocabulary_size": 2000, "epochs": 1}
 PLANS = {

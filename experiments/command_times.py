@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 from command_inputs import input_file
 from usage import ONE_THREAD, watch
 
+from ner_mtl._internal.files import write_whole
 from ner_mtl.cli.main import COMMANDS
-from ner_mtl.files import write_whole
+from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.runtime.folder import SHIPPED
-from ner_mtl.study.tables import as_markdown
 
 # Words in the small, the usual and the tenfold input.
 TEXT, SHORT_TEXT = (10, 100_000, 1_000_000), (10, 20_000, 200_000)

@@ -11,9 +11,9 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from ner_mtl.corpora.conversion import write_corpus
-from ner_mtl.corpora.tasks import load_tasks
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.data.conversion import write_corpus
+from ner_mtl.data.tasks import load_tasks
+from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.command import TrainingCLI
 

@@ -7,9 +7,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.recipes.tables import as_markdown
 
 CONFIG = Path(__file__).parent.parent / "configs" / "paper.yaml"
 CORPORA = ("gareev", "persons1000", "factru")

@@ -18,13 +18,13 @@ import numpy as np
 from transformers import DataCollatorForLanguageModeling, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
-from ner_mtl.nn.pretrained import open_subwords
-from ner_mtl.pretrain.data import Preparation
-from ner_mtl.pretrain.loop import Stage
-from ner_mtl.pretrain.models import starting_model
-from ner_mtl.pretrain.options import parse_options
-from ner_mtl.pretrain.passages import Passages
-from ner_mtl.pretrain.run import pretrain
+from ner_mtl.encoders.transformer.pretrained import open_subwords
+from ner_mtl.recipes.pretrain.data import Preparation
+from ner_mtl.recipes.pretrain.loop import Stage
+from ner_mtl.recipes.pretrain.models import starting_model
+from ner_mtl.recipes.pretrain.options import parse_options
+from ner_mtl.recipes.pretrain.passages import Passages
+from ner_mtl.recipes.pretrain.run import pretrain
 
 
 def rate(tokens, times):
@@ -41,7 +41,7 @@ def ours(options):
         times.append(process_time())
         return loss
 
-    with patch.object(Stage, "_step", timed), patch("ner_mtl.pretrain.run.perplexity", return_value=None):
+    with patch.object(Stage, "_step", timed), patch("ner_mtl.recipes.pretrain.run.perplexity", return_value=None):
         pretrain(options)
     return rate(tokens, times)
 

@@ -7,8 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from ner_mtl.corpora.records import RecordReader
-from ner_mtl.files import write_whole
+from ner_mtl._internal.files import write_whole
+from ner_mtl.data.raw_text import RecordReader
 
 
 def main(source: str, output: str) -> None:

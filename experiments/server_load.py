@@ -19,7 +19,7 @@ import uvloop
 from usage import peak_megabytes
 
 import ner_mtl
-from ner_mtl.corpora.records import RecordReader
+from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.text.tokens import tokenize
 
 

@@ -8,10 +8,10 @@ import zlib
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from ner_mtl.features.navec import navec_codes
-from ner_mtl.files import atomic_path
+from ner_mtl._internal.files import atomic_path
 from ner_mtl.runtime.folder import MANIFEST, SHIPPED, ModelFolder, file_record
 from ner_mtl.runtime.stored_features import VECTORS
+from ner_mtl.vectors.navec import navec_codes
 
 
 def without_navec(arrays):

@@ -16,10 +16,10 @@ import numpy as np
 from natasha import NewsEmbedding, NewsNERTagger
 
 import ner_mtl
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
-from ner_mtl.scoring.factru import write_answers
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.evaluation.factru import write_answers
+from ner_mtl.recipes.tables import as_markdown
 
 LABELS = {"PER": "PER", "ORG": "ORG", "LOC": "LOC", "GEOPOLIT": "LOC", "MEDIA": "ORG"}
 BSNLP_TOPICS = {"dev": ["ec", "trump", "ryanair"], "test": ["asia_bibi", "brexit", "nord_stream"]}

@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from ner_mtl.files import write_whole
-from ner_mtl.silver.rows import write_rows
+from ner_mtl._internal.files import write_whole
+from ner_mtl.recipes.silver.rows import write_rows
 
 
 def main() -> None:

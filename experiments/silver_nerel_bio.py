@@ -14,19 +14,19 @@ from statistics import fmean
 import numpy as np
 
 import ner_mtl
-from ner_mtl.corpora.corpus import SPLITS, Corpus
-from ner_mtl.corpora.formats.jsonl import write_jsonl
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl._internal.files import atomic_path
+from ner_mtl.data.corpus import SPLITS, Corpus
+from ner_mtl.data.formats.jsonl import write_jsonl
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
-from ner_mtl.files import atomic_path
-from ner_mtl.scoring.matching import count_matches
-from ner_mtl.scoring.report import precision_recall_f1
-from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions, UnifyOptions
-from ner_mtl.silver.pipeline import Pipeline
-from ner_mtl.silver.vocabulary import Entry, VocabularyOptions, read_vocabulary, write_vocabulary
-from ner_mtl.silver.vocabulary.entries import name_key
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.evaluation.matching import count_matches
+from ner_mtl.evaluation.report import precision_recall_f1
+from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.recipes.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions, UnifyOptions
+from ner_mtl.recipes.silver.pipeline import Pipeline
+from ner_mtl.recipes.silver.vocabulary import Entry, VocabularyOptions, read_vocabulary, write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.entries import name_key
+from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.command import TrainingCLI
 

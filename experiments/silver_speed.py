@@ -17,13 +17,13 @@ from itertools import pairwise
 from pathlib import Path
 from time import process_time
 
-from ner_mtl.collector import seldom_collecting
-from ner_mtl.corpora.records import RecordReader
-from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
-from ner_mtl.silver.pipeline import Pipeline
-from ner_mtl.silver.rows import read_rows, write_rows
-from ner_mtl.silver.vocabulary import VocabularyOptions, read_vocabulary
+from ner_mtl._internal.gc_threshold import seldom_collecting
+from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.recipes.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
+from ner_mtl.recipes.silver.pipeline import Pipeline
+from ner_mtl.recipes.silver.rows import read_rows, write_rows
+from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, read_vocabulary
 from ner_mtl.text.tokens import tokenize
 
 _NAMES = r"(?<=[а-я,] )[А-Я][а-я]{3,}(?: [А-Я][а-я]{2,}){0,2}"
@@ -83,7 +83,7 @@ def time_stages(arguments: argparse.Namespace) -> None:
         self_training=SelfTrainingOptions(training={"threads": 1}),
     )
     pipeline, starts = Pipeline(options), {"inputs": 0.0}
-    log = logging.getLogger("ner_mtl.silver.pipeline")
+    log = logging.getLogger("ner_mtl.recipes.silver.pipeline")
     log.setLevel(logging.INFO)
     # The pipeline logs "STAGE: running" as each begins.
     log.addFilter(lambda record: starts.update({record.getMessage().partition(":")[0]: process_time()}) is None)

@@ -7,7 +7,7 @@ from collections import deque
 import spacy
 
 import ner_mtl
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.text.tokens import tokenize
 
 

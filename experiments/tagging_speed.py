@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from tqdm import tqdm
 from usage import ONE_THREAD, watch
 
-from ner_mtl.corpora.records import RecordReader
+from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.runtime.folder import SHIPPED
-from ner_mtl.study.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
 
 OURS = "import sys, ner_mtl; tagger = ner_mtl.load(sys.argv[1]); pipe = tagger.pipe"

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.run import Run
 

@@ -15,9 +15,9 @@ from time import process_time
 
 from usage import peak_megabytes
 
-from ner_mtl.silver.vocabulary import VocabularyOptions
-from ner_mtl.silver.vocabulary.build import PROGRESS_FILE, build_vocabulary
-from ner_mtl.study.tables import as_markdown
+from ner_mtl.recipes.silver.vocabulary import VocabularyOptions
+from ner_mtl.recipes.silver.vocabulary.build import PROGRESS_FILE, build_vocabulary
+from ner_mtl.recipes.tables import as_markdown
 
 NARROW, WIDE = ["Корень"], [f"Год {number}" for number in range(20)]
 DOMAINS = {2_500: [NARROW], 25_000: [NARROW, WIDE]}  # by the number of articles in the dump

@@ -2,13 +2,51 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from ner_mtl.runtime.tagger import Tagger
 
 # ONNX Runtime reports its use to Microsoft unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+# The public names, by the module that each is imported from when it is first used.
+_EXPORTS = {
+    "errors": "NerMtlError InputError",
+    "document": "Document Span Relation",
+    "runtime.tagger": "Tagger",
+    "runtime.results": "Doc Entity",
+    "runtime.chunks": "Tokenized",
+    "data.options": "ReadOptions",
+    "data.corpus_files": "read_corpus read_splits write_corpus",
+    "data.conversion": "from_dataset from_docbin to_dataset to_docbin",
+    "data.formats.registry": "CorpusFormat register_format",
+    "data.inspection": "inspect_corpora",
+    "output.registry": "OutputFormat register_output",
+    "output.files": "tag_files",
+    "encoders.registry": "EncoderKind register_encoder",
+    "heads.registry": "HeadKind register_head",
+    "evaluation.api": "evaluate Evaluation",
+    "evaluation.factru": "write_factru_answers",
+    "training.api": "fit Run",
+    "recipes.silver.api": "silver build_vocabulary",
+    "recipes.distill.api": "distill",
+    "recipes.pretrain.api": "pretrain compare_strategies",
+    "recipes.translate.api": "translate",
+    "recipes.sweep.api": "sweep",
+    "recipes.benchmark.api": "benchmark",
+    "recipes.word2vec": "train_vectors",
+    "integrations.http.api": "serve",
+    "integrations.ray.api": "tag_dataset ray_connection",
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
 
 def load(

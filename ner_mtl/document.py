@@ -1,8 +1,8 @@
 """The one data model: text, plus spans in character offsets, plus relations."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
 
 Offsets = tuple[int, int]
 
@@ -37,6 +37,10 @@ class Document:
     # Stretches that nobody labelled, which are not taught as `O`. A span inside one has a sure label and unsure ends.
     unknown: Sequence[Offsets] = ()
     language: Language = "general"
+    # The record's other keys or columns, as they were read.
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # A model's confidence in its spans and relations. Empty for labels that people gave.
+    scores: Mapping[Span | Relation, float] = field(default_factory=dict, compare=False)
 
     def scorable(self, spans: Iterable[Span]) -> list[Span]:
         """The spans, gold or predicted, that can be called right or wrong: those that touch no unknown stretch."""
@@ -46,6 +50,17 @@ class Document:
         for start, end in self.unknown:
             is_unknown[start:end] = b"\x01" * (end - start)
         return [span for span in spans if is_unknown.find(1, span.start, span.end) < 0]
+
+
+class Tagged(Protocol):
+    """A tagger's result."""
+
+    def to_document(self, id: str) -> Document: ...
+
+
+def as_documents(items: Iterable[Document | Tagged]) -> list[Document]:
+    """A tagger's results get their numbers, from 1, as ids."""
+    return [item if isinstance(item, Document) else item.to_document(str(n)) for n, item in enumerate(items, 1)]
 
 
 def flatten(spans: Iterable[Span]) -> list[Span]:

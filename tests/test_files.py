@@ -1,12 +1,12 @@
 import signal
 
-from ner_mtl.files import atomic_path, write_whole
+from ner_mtl._internal.files import atomic_path, write_whole
 
 WRITE_FOR_EVER = """
 import sys, time
 from pathlib import Path
 from ner_mtl.cli.failures import command_line
-from ner_mtl.files import atomic_path
+from ner_mtl._internal.files import atomic_path
 
 with command_line(), atomic_path(Path(sys.argv[1])) as draft:
     draft.with_name("scratch.txt").write_text("half")

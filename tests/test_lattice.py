@@ -4,7 +4,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from ner_mtl.lattice import Chain, Posterior, best_tags, expectations
+from ner_mtl.heads.lattice import Chain, Posterior, best_tags, expectations
 from ner_mtl.runtime.heads import Head
 from ner_mtl.tags import TagSet
 

@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.study.benchmark import check_cells, make_cells, read_benchmark_plan, run_cells
-    from ner_mtl.study.plans import SEEDS, task_list
+    from ner_mtl.recipes.benchmark.run import check_cells, make_cells, read_benchmark_plan, run_cells
+    from ner_mtl.recipes.plans import SEEDS, task_list
 
     plan = arguments.plan and read_benchmark_plan(arguments.plan)
     planned, base = (plan.values, plan.path.parent) if plan else ({}, Path())
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
     cells = make_cells(rows, task_sets, seeds, base, arguments.training_flags, arguments.output)
     check_cells(cells, plan)
 
-    from ner_mtl.study.benchmark_report import write_report
+    from ner_mtl.recipes.benchmark.report import write_report
 
     run_cells(cells, arguments.output, arguments.workers, threads_each(arguments))
     print(write_report(cells, arguments.output), end="")

@@ -4,8 +4,8 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ner_mtl.corpora.conversion import SUFFIXES, check_free, read_corpus, write_corpus
-from ner_mtl.corpora.entries import TASK_NAMES
+from ner_mtl.data.conversion import SUFFIXES, check_free, read_corpus, write_corpus
+from ner_mtl.data.task_spec import TASK_NAMES
 from ner_mtl.errors import NerMtlError
 
 log = logging.getLogger(__name__)

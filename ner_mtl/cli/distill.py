@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ner_mtl.cli.flags import pass_other_flags
 from ner_mtl.cli.parallel import positive
-from ner_mtl.corpora.records import TEXT_FIELDS
+from ner_mtl.data.raw_text import TEXT_FIELDS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.distill.plan import Plan, load_plan
-    from ner_mtl.distill.sources import TextSource
+    from ner_mtl.recipes.distill.plan import Plan, load_plan
+    from ner_mtl.recipes.distill.sources import TextSource
 
     plan = load_plan(arguments.plan) if arguments.plan else Plan()
     plan.teachers = arguments.teacher or plan.teachers
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
 
     import torch
 
-    from ner_mtl.distill.pipeline import distill
+    from ner_mtl.recipes.distill.pipeline import distill
     from ner_mtl.training.summary import format_metrics
 
     if arguments.threads:

@@ -8,13 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ner_mtl.corpora.corpus import SPLITS
+from ner_mtl._internal.files import atomic_path
+from ner_mtl.data.corpus import SPLITS
 from ner_mtl.errors import NerMtlError
-from ner_mtl.files import atomic_path
 
 if TYPE_CHECKING:
-    from ner_mtl.scoring.mistakes import Mistake
-    from ner_mtl.study.evaluation import Evaluation
+    from ner_mtl.evaluation.error_analysis import Mistake
+    from ner_mtl.evaluation.evaluator import Evaluation
 
 _VIEWS = "by_tag", "one_label"
 
@@ -37,9 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _evaluations(model: Path, arguments: Namespace) -> dict[str, "Evaluation"]:
     import ner_mtl
-    from ner_mtl.corpora.tasks import load_tasks, parse_tasks
-    from ner_mtl.study.evaluation import evaluate
-    from ner_mtl.training.folder import RunFolder
+    from ner_mtl.data.tasks import load_tasks, parse_tasks
+    from ner_mtl.evaluation.evaluator import evaluate
+    from ner_mtl.run_folder import RunFolder
 
     tagger = ner_mtl.load(model, threads=arguments.threads, precision=arguments.precision)
     sources = RunFolder.sources_of(model)
@@ -51,15 +51,15 @@ def _evaluations(model: Path, arguments: Namespace) -> dict[str, "Evaluation"]:
 
 
 def _scores(result: "Evaluation", views: list[str]) -> dict[str, Any]:
-    from ner_mtl.scoring.tag_table import tag_scores
+    from ner_mtl.evaluation.tag_table import tag_scores
 
     views = views if result.tags.kind == "entities" else []
     return result.scores() | {view: tag_scores(result.judged, view == "one_label") for view in views}
 
 
 def _report(scores: dict[str, Any], mistakes: list["Mistake"], shown: int) -> Iterator[str]:
-    from ner_mtl.scoring.report import format_scores
-    from ner_mtl.scoring.tag_table import format_tag_scores
+    from ner_mtl.evaluation.report import format_scores
+    from ner_mtl.evaluation.tag_table import format_tag_scores
 
     yield format_scores(scores)
     yield from ("\n" + format_tag_scores(scores[view], view.replace("_", " ")) for view in _VIEWS if view in scores)
@@ -78,9 +78,9 @@ def _write_errors(mistakes: dict[str, list["Mistake"]], path: Path) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from ner_mtl.evaluation.report import mean_scores
+    from ner_mtl.run_folder import RunFolder
     from ner_mtl.runtime.folder import SHIPPED
-    from ner_mtl.scoring.report import mean_scores
-    from ner_mtl.training.folder import RunFolder
 
     for output in (arguments.errors, arguments.factru_answers):
         if output and output.exists():

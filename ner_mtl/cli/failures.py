@@ -11,9 +11,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ner_mtl.collector import seldom_collecting
+from ner_mtl._internal.gc_threshold import seldom_collecting
+from ner_mtl._internal.logs import log_level
 from ner_mtl.errors import NO_ROOM, NerMtlError
-from ner_mtl.logs import log_level
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {

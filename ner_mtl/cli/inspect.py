@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
-from ner_mtl.corpora.corpus import SPLITS, Corpus
-from ner_mtl.corpora.leaks import Leak, separate_leaks
-from ner_mtl.corpora.summary import summarize
-from ner_mtl.corpora.tasks import load_tasks
-from ner_mtl.features.vectors import WordVectors, load_vectors
+from ner_mtl.data.corpus import SPLITS, Corpus
+from ner_mtl.data.splitting.leaks import Leak, separate_leaks
+from ner_mtl.data.summary import summarize
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.text.spelling import fold
+from ner_mtl.vectors.table import WordVectors, load_vectors
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import jsonargparse
 
 from ner_mtl.cli.flags import use_own_parser
-from ner_mtl.pretrain.options import make_parser, parse_options
+from ner_mtl.recipes.pretrain.options import make_parser, parse_options
 
 _RESUME = "--resume"
 _CORPUS_NAMES = {"general": "general text", "texts": "domain text"}
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     options = options.settled()
     options.check_files()  # before the slow imports
 
-    from ner_mtl.pretrain.run import pretrain
+    from ner_mtl.recipes.pretrain.run import pretrain
 
     if metrics := pretrain(options, arguments.resume):
         for corpus, figures in metrics["perplexity"].items():

@@ -8,8 +8,8 @@ from ipaddress import ip_address
 import ner_mtl
 from ner_mtl.cli.flags import add_model_flags
 from ner_mtl.errors import NerMtlError
-from ner_mtl.serve.http.hosts import host_name
-from ner_mtl.serve.http.settings import Limits, Settings
+from ner_mtl.integrations.http.hosts import host_name
+from ner_mtl.integrations.http.settings import Limits, Settings
 
 _LOOPBACK = "127.0.0.1"
 
@@ -42,7 +42,7 @@ def _host_names(arguments: Namespace, address: str) -> frozenset[str] | None:
 
 def run(arguments: Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in `tag`
-    from ner_mtl.serve.http.server import listen, serve
+    from ner_mtl.integrations.http.server import listen, serve
 
     limits = Limits(**{limit.name: getattr(arguments, limit.name) for limit in fields(Limits)})
     if arguments.workers < 1:

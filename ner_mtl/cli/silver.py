@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 import jsonargparse
 
+from ner_mtl._internal.options import options_parser, parse_flags
 from ner_mtl.cli.flags import use_own_parser
-from ner_mtl.option_files import options_parser, parse_flags
-from ner_mtl.silver.options import STAGES, SilverOptions
+from ner_mtl.recipes.silver.options import STAGES, SilverOptions
 
 
 def _parser() -> jsonargparse.ArgumentParser:
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
     values = parse_flags(_parser(), arguments.training_flags)
     stage, force = values.pop("stage"), values.pop("force")
 
-    from ner_mtl.silver.pipeline import CORPUS, REVIEW, Pipeline
+    from ner_mtl.recipes.silver.pipeline import CORPUS, REVIEW, Pipeline
 
     pipeline = Pipeline(SilverOptions(**values))
     pipeline.run([stage] if stage else STAGES, force)

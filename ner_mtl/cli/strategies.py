@@ -16,9 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.option_files import check_shapes, config_flag
-    from ner_mtl.pretrain.options import make_parser, parse_options
-    from ner_mtl.study.plans import SEEDS, as_flags, blaming_training, check_seeds, check_tasks, read_plan
+    from ner_mtl._internal.options import check_shapes, config_flag
+    from ner_mtl.recipes.plans import SEEDS, as_flags, blaming_training, check_seeds, check_tasks, read_plan
+    from ner_mtl.recipes.pretrain.options import make_parser, parse_options
 
     plan = read_plan(arguments.plan, {"pretraining": dict, "training": dict, "task": str, "seeds": list})
     check_seeds(plan)
@@ -34,8 +34,8 @@ def run(arguments: Namespace) -> None:
         raise NerMtlError("each model has its own strategy and vocabulary, and trains on one machine")
     pretraining.check_files()
 
-    from ner_mtl.pretrain.ten_models import TenModels
-    from ner_mtl.pretrain.ten_models_report import write_report
+    from ner_mtl.recipes.pretrain.ten_models import TenModels
+    from ner_mtl.recipes.pretrain.ten_models_report import write_report
 
     training = as_flags(plan.values.get("training", {}), arguments.plan.parent)
     with blaming_training(plan, "training"):

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ner_mtl._internal.logs import log_level
 from ner_mtl.cli.failures import command_line
 from ner_mtl.cli.parallel import add_parallel_arguments, positive, threads_each
-from ner_mtl.logs import log_level
 
 if TYPE_CHECKING:
-    from ner_mtl.study.sweep import Sweep
-    from ner_mtl.yaml_files import YamlFile
+    from ner_mtl._internal.yaml_files import YamlFile
+    from ner_mtl.recipes.sweep.run import Sweep
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _read_plan(path: Path) -> "YamlFile":
-    from ner_mtl.study.plans import read_plan
+    from ner_mtl.recipes.plans import read_plan
 
     plan = read_plan(path, {"train": dict, "space": dict, "sampler": str, "trials": int, "prune": bool})
     if (sampler := plan.values.get("sampler", "tpe")) not in ("tpe", "grid"):
@@ -43,12 +43,12 @@ def _read_plan(path: Path) -> "YamlFile":
 
 
 def _work(sweep: "Sweep", flags: list[str]) -> None:
-    with log_level(logging.WARNING, "ner_mtl.training", "ner_mtl.corpora"):  # a line for each trial is enough
+    with log_level(logging.WARNING, "ner_mtl.training", "ner_mtl.data"):  # a line for each trial is enough
         sweep.work(flags)
 
 
 def _work_in_child(sweep: "Sweep", flags: list[str]) -> None:
-    from ner_mtl.study.storage import plain_errors
+    from ner_mtl.recipes.sweep.storage import plain_errors
 
     with command_line(), plain_errors(sweep.storage):
         _work(sweep, [*flags, "--trainer.enable_progress_bar=false"])  # the terminal has room for one worker's
@@ -67,9 +67,9 @@ def _work_together(sweep: "Sweep", workers: int, flags: list[str]) -> None:
 def run(arguments: Namespace) -> None:
     plan = _read_plan(arguments.plan)
 
-    from ner_mtl.study.storage import SQLITE, plain_errors
-    from ner_mtl.study.sweep import Sweep
-    from ner_mtl.study.sweep_report import write_report
+    from ner_mtl.recipes.sweep.report import write_report
+    from ner_mtl.recipes.sweep.run import Sweep
+    from ner_mtl.recipes.sweep.storage import SQLITE, plain_errors
 
     output = arguments.output or Path("runs", arguments.plan.stem)
     storage = arguments.storage or f"{SQLITE}{output.resolve() / 'study.db'}"

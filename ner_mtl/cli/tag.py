@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import ner_mtl
+from ner_mtl._internal.files import check_not_among
 from ner_mtl.cli.flags import add_model_flags
-from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import check_not_among
 
 log = logging.getLogger(__name__)
 
@@ -101,8 +101,8 @@ def run(arguments: Namespace) -> None:
     cites_source = len(arguments.files) > 1 or any(Path(name).is_dir() for name in arguments.files)
     job = Job(tagger, arguments.threshold, form, coloured, cites_source, arguments.normal)
     if on_ray:
-        from ner_mtl.serve.ray.files import Bulk
-        from ner_mtl.serve.ray.model import ModelChoice
+        from ner_mtl.integrations.ray.files import Bulk
+        from ner_mtl.integrations.ray.model import ModelChoice
 
         model = ModelChoice.of(arguments.model, arguments.task, arguments.threads, arguments.precision)
         bulk = Bulk(job, model, reader, arguments.ray_address, arguments.workers)

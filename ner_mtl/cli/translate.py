@@ -4,9 +4,9 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
 from ner_mtl.errors import NerMtlError
-from ner_mtl.translate.backend import Backend
+from ner_mtl.recipes.translate.backend import Backend
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +44,10 @@ def _backend(arguments: Namespace) -> Backend:
     if not all(0 < count <= 1024 for count in (arguments.beams, arguments.batch_size, arguments.workers)):
         raise NerMtlError("--beams, --batch-size and --workers take a number from 1 to 1024")
     if arguments.amazon:
-        from ner_mtl.translate.amazon import AmazonBackend, connect
+        from ner_mtl.recipes.translate.amazon import AmazonBackend, connect
 
         return AmazonBackend(connect(arguments.region, arguments.workers), *languages, arguments.workers)
-    from ner_mtl.translate.local import LocalBackend
+    from ner_mtl.recipes.translate.local import LocalBackend
 
     options = arguments.prefix, arguments.beams, arguments.batch_size, arguments.device
     return LocalBackend(arguments.model, *languages, *options)
@@ -56,9 +56,9 @@ def _backend(arguments: Namespace) -> Backend:
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    from ner_mtl.translate.cache import open_cache
-    from ner_mtl.translate.output import check_outputs, write_results
-    from ner_mtl.translate.translator import Translator
+    from ner_mtl.recipes.translate.cache import open_cache
+    from ner_mtl.recipes.translate.output import check_outputs, write_results
+    from ner_mtl.recipes.translate.translator import Translator
 
     reader = RecordReader(arguments.files, arguments.format, arguments.field)
     cache_path = arguments.cache or arguments.output.parent / _CACHE_NAME

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
-from ner_mtl.corpora.leaks import held_out_texts
-from ner_mtl.corpora.records import RECORD_FORMATS, TEXT_FIELDS, RecordReader
-from ner_mtl.corpora.repeats import RepeatIndex
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.data.splitting.dedup import RepeatIndex
+from ner_mtl.data.splitting.leaks import held_out_texts
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> None:
         raise InputError(arguments.output, "already exists; remove it or choose another name")
     reader = RecordReader(arguments.files, arguments.format, arguments.field)
 
-    from ner_mtl.features.word2vec import Word2VecSettings, train_word2vec
+    from ner_mtl.recipes.word2vec import Word2VecSettings, train_word2vec
 
     held_out = None
     if arguments.exclude_tasks:

@@ -1,1 +1,1 @@
-"""Encoders and heads, in torch."""
+"""Layers, batching and ONNX export that encoders and heads share."""

@@ -6,8 +6,8 @@ from io import StringIO
 from itertools import chain, islice
 from pathlib import PurePath
 
-from ner_mtl.collector import seldom_collecting
-from ner_mtl.corpora.records import Record
+from ner_mtl._internal.gc_threshold import seldom_collecting
+from ner_mtl.data.raw_text import Record
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.output.jsonl import escape_line_breaks, json_line, with_own_fields
 from ner_mtl.output.marked import terminal_text
@@ -46,7 +46,7 @@ class Job:
         if self.form == "html":
             heading = f"{PurePath(record.source).name}:{record.line}"
             return page_article(heading, doc, tags, self.normal) if doc.text.strip() else ()
-        from ner_mtl.corpora.formats.conll import write_conll
+        from ner_mtl.data.formats.conll import write_conll
 
         write_conll([self._document(record, doc)], out := StringIO(), tags.kind)
         return [out.getvalue()]

@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from ner_mtl.corpora.records import Record, RecordReader
-from ner_mtl.corpora.streams import STANDARD_INPUT
-from ner_mtl.files import atomic_path
+from ner_mtl._internal.files import atomic_path
+from ner_mtl._internal.streaming import groups, map_in_workers
+from ner_mtl.data.io.streams import STANDARD_INPUT
+from ner_mtl.data.raw_text import Record, RecordReader
 from ner_mtl.output.job import Job
-from ner_mtl.runtime.streaming import groups, map_in_workers
 
 Result = TypeVar("Result")
 Work = Callable[[list[Record]], Iterable[Result]]
@@ -66,7 +66,7 @@ def write_results(job: Job, reader: RecordReader, output: Path | None, workers: 
     is_idle = _input_is_idle if workers == 1 and Path(STANDARD_INPUT) in reader.files else bool
     shares = groups(records, characters, job.tagger.group_characters, is_idle)
     if job.form == "brat":
-        from ner_mtl.corpora.formats.brat import write_brat
+        from ner_mtl.data.formats.brat import write_brat
 
         assert output is not None
         with atomic_path(output.resolve()) as draft:

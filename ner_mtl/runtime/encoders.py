@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
-from ner_mtl.features.words import WordFeatures
-from ner_mtl.runtime.batches import batches
+from ner_mtl.encoders.bilstm.features import WordFeatures
+from ner_mtl.encoders.bilstm.word_cache import WordCache
+from ner_mtl.nn.batches import batches
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.stored_features import load_subword_features, load_word_features
-from ner_mtl.runtime.word_cache import WordCache
 
 Lengths = NDArray[np.int32]
 Scores = NDArray[np.float32]

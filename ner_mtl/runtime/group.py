@@ -7,10 +7,10 @@ from operator import sub
 import numpy as np
 
 from ner_mtl.document import Span
-from ner_mtl.features.pairs import Links
-from ner_mtl.features.spans import Integers, Mentions
+from ner_mtl.heads.relations.pairs import Links
+from ner_mtl.heads.spans import Integers, Mentions
+from ner_mtl.runtime.chunks import Piece
 from ner_mtl.runtime.heads import Spans
-from ner_mtl.runtime.pieces import Piece
 from ner_mtl.runtime.results import Context, Doc, Entity, Relation
 from ner_mtl.text.breaks import firm_breaks
 from ner_mtl.text.places import placed

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.lattice import Chain, Floats, Integers, Posterior
-from ner_mtl.runtime.batches import batches
+from ner_mtl.heads.lattice import Chain, Floats, Integers, Posterior
+from ner_mtl.nn.batches import batches
 from ner_mtl.tags import TagSet
 
 _SCORES_AT_ONCE = 1 << 16

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ner_mtl import document
+
 Fields = tuple[int, int, str, str, float]
 
 
@@ -78,6 +80,17 @@ class Doc:
     def relations(self) -> list[Relation]:
         """Those among `entities`; none if the first task has no relation head."""
         return self.relation_layers.get(next(iter(self.layers)), [])
+
+    def to_document(self, id: str = "") -> document.Document:
+        """The first task's results as labels, with their scores."""
+        spans = {document.Span(*entity[:3]): entity.score for entity in self.entities}
+        relations = {
+            document.Relation(document.Span(*head[:3]), document.Span(*tail[:3]), label): score
+            for head, tail, label, score in self.relations
+        }
+        return document.Document(
+            id, self.text, list(spans), list(relations), scores=dict([*spans.items(), *relations.items()])
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain tuples cross between processes several times faster than named ones."""

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
+from ner_mtl.encoders.bilstm.characters import Alphabet
+from ner_mtl.encoders.bilstm.features import WordFeatures
+from ner_mtl.encoders.transformer.subwords import SubwordFeatures
 from ner_mtl.errors import InputError
-from ner_mtl.features.characters import Alphabet
-from ner_mtl.features.navec import navec_codes, navec_path
-from ner_mtl.features.subwords import SubwordFeatures
-from ner_mtl.features.vectors import WordVectors
-from ner_mtl.features.words import WordFeatures
 from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.vectors.navec import navec_codes, navec_path
+from ner_mtl.vectors.table import WordVectors
 
 VECTORS, _TOKENIZER = "vectors.safetensors", "tokenizer.json"
 

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.document import Span
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.features.spans import Mentions
+from ner_mtl.heads.spans import Mentions
+from ner_mtl.runtime.chunks import Piece, Tokenized, pieces, text_of
 from ner_mtl.runtime.encoders import ENCODERS
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.group import Group
-from ner_mtl.runtime.pieces import Piece, Tokenized, pieces, text_of
 from ner_mtl.runtime.results import Doc, Entity, Relation
-from ner_mtl.runtime.streaming import groups, map_in_workers
 from ner_mtl.runtime.tasks import Encoded, Task
 
 Text = str | Tokenized

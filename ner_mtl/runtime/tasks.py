@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.features.pairs import Candidates, Links, PairInputs
-from ner_mtl.features.spans import Floats, Integers, Mentions, cut_at, nested_spans
-from ner_mtl.lattice import Chain
+from ner_mtl._internal.streaming import groups
+from ner_mtl.heads.lattice import Chain
+from ner_mtl.heads.relations.pairs import Candidates, Links, PairInputs
+from ner_mtl.heads.spans import Floats, Integers, Mentions, cut_at, nested_spans
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
 from ner_mtl.runtime.heads import Head, Spans, in_text_order
-from ner_mtl.runtime.streaming import groups
 
 _NESTED_TOKENS_AT_ONCE = 2_000  # as `groups` counts them; about 700 in sentences of usual length
 

@@ -11,8 +11,8 @@ from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from ner_mtl.files import atomic_path
-from ner_mtl.scoring.report import Scores, headline
+from ner_mtl._internal.files import atomic_path
+from ner_mtl.evaluation.report import Scores, headline
 from ner_mtl.training.module import DEV_SCORE, MultiTaskModule
 
 log = logging.getLogger(__name__)

@@ -15,9 +15,9 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities import rank_zero_only
 
+from ner_mtl._internal.options import blaming_configs, parse_or_refuse
 from ner_mtl.errors import NerMtlError
-from ner_mtl.option_files import blaming_configs, parse_or_refuse
-from ner_mtl.training.folder import RunFolder
+from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.folds import OnStart, fold_tasks, mean_metrics
 from ner_mtl.training.limits import check_options
 from ner_mtl.training.options import RunOptions

@@ -9,10 +9,10 @@ import torch
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
-from ner_mtl.corpora.corpus import Corpus
+from ner_mtl.data.corpus import Corpus
+from ner_mtl.encoders.base import Encoder
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.nn.encoder import Encoder
 from ner_mtl.training.heldout import HeldOutBatch, held_out_batches
 from ner_mtl.training.options import DataOptions
 from ner_mtl.training.passages import TrainingBatch, TrainingTask

@@ -6,10 +6,10 @@ from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from ner_mtl.corpora.entries import task_entries
-from ner_mtl.corpora.splits import Fold
+from ner_mtl.data.splitting.splits import Fold
+from ner_mtl.data.task_spec import task_entries
 from ner_mtl.errors import NerMtlError
-from ner_mtl.scoring.report import mean_scores
+from ner_mtl.evaluation.report import mean_scores
 from ner_mtl.training.options import RunOptions
 
 _TOTALS = "training_tokens", "training_seconds", "training_cpu_seconds", "total_seconds"

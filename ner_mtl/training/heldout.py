@@ -9,20 +9,20 @@ import torch
 from torch import Tensor
 
 from ner_mtl.document import Document, Relation, Span
-from ner_mtl.features.pairs import Candidates
-from ner_mtl.features.spans import Mentions
-from ner_mtl.nn.head import Head, joined
-from ner_mtl.nn.network import Network
-from ner_mtl.runtime.batches import batches
-from ner_mtl.scoring.gold import gold_of
-from ner_mtl.scoring.report import Scores
-from ner_mtl.scoring.scorer import Judged, Prediction, Scorer, judge
+from ner_mtl.evaluation.gold import gold_of
+from ner_mtl.evaluation.report import Scores
+from ner_mtl.evaluation.scorer import Judged, Prediction, Scorer, judge
+from ner_mtl.heads.base import Head, joined
+from ner_mtl.heads.relations.pairs import Candidates
+from ner_mtl.heads.spans import Mentions
+from ner_mtl.nn.batches import batches
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import document_tokens
 from ner_mtl.text.breaks import firm_breaks
 from ner_mtl.text.places import placed
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import Tokens
+from ner_mtl.training.network import Network
 
 _GROUP_TOKENS = 20_000
 _BATCH_TOKENS = 1_500

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_mtl.corpora.corpus import Corpus
+from ner_mtl.data.corpus import Corpus
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.options import HeadConfig
-from ner_mtl.scoring.gold import gold_of
+from ner_mtl.evaluation.gold import gold_of
+from ner_mtl.heads.options import HeadConfig
 from ner_mtl.tags import Heads, RelationSet, TagSet, TokenSpan
 from ner_mtl.text.alignment import Alignment, align
 from ner_mtl.text.places import sentence_of, token_span

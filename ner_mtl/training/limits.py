@@ -3,10 +3,10 @@
 from math import inf
 from operator import attrgetter
 
-from ner_mtl.corpora.splits import FOLDS
-from ner_mtl.corpora.tasks import parse_tasks
+from ner_mtl.data.splitting.splits import FOLDS
+from ner_mtl.data.tasks import parse_tasks
+from ner_mtl.encoders.transformer.subwords import MIN_WINDOW
 from ner_mtl.errors import NerMtlError
-from ner_mtl.features.subwords import MIN_WINDOW
 from ner_mtl.text.sentences import MAX_SENTENCE_TOKENS
 from ner_mtl.training.options import RunOptions
 

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from ner_mtl.scoring.report import Scores
-from ner_mtl.scoring.scorer import Judged, Scorer
+from ner_mtl.evaluation.report import Scores
+from ner_mtl.evaluation.scorer import Judged, Scorer
 
 
 class TaskMetric(Metric):

@@ -11,14 +11,14 @@ from lightning.pytorch.utilities import GradClipAlgorithmType
 from torch import Tensor
 
 from ner_mtl.document import Document
+from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.head import cross_entropy, joined
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.transformer import TransformerEncoder
-from ner_mtl.scoring.report import Scores, selecting_score
-from ner_mtl.scoring.scorer import Scorer
+from ner_mtl.evaluation.report import Scores, selecting_score
+from ner_mtl.evaluation.scorer import Scorer
+from ner_mtl.heads.base import cross_entropy, joined
 from ner_mtl.training.heldout import HeldOutBatch, judge_batch
 from ner_mtl.training.metrics import TaskMetric
+from ner_mtl.training.network import Network
 from ner_mtl.training.options import RunOptions
 from ner_mtl.training.passages import TrainingBatch
 from ner_mtl.training.schedule import rate_factor

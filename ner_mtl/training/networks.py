@@ -5,31 +5,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ner_mtl.corpora.entries import task_entries
+from ner_mtl.data.task_spec import task_entries
+from ner_mtl.encoders.base import Encoder
+from ner_mtl.encoders.bilstm.characters import Alphabet
+from ner_mtl.encoders.bilstm.features import WordFeatures
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
+from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.errors import NerMtlError
-from ner_mtl.features.characters import Alphabet
-from ner_mtl.features.grammar import with_grammar
-from ner_mtl.features.vectors import load_vectors
-from ner_mtl.features.words import WordFeatures
-from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.nn.encoder import Encoder
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.options import HeadConfig
-from ner_mtl.nn.transformer import TransformerEncoder
+from ner_mtl.heads.options import HeadConfig
 from ner_mtl.runtime.folder import SHIPPED
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import Alignment
 from ner_mtl.text.spelling import fold
 from ner_mtl.training.export import load_network
+from ner_mtl.training.network import Network
 from ner_mtl.training.old_tasks import starts_from_shipped
 from ner_mtl.training.options import RunOptions
+from ner_mtl.vectors.grammar import with_grammar
+from ner_mtl.vectors.table import load_vectors
 
 log = logging.getLogger(__name__)
 
 
 def new_encoder(options: RunOptions, training_sets: Mapping[str, Sequence[Alignment]]) -> Encoder:
     if options.encoder != "bilstm":
-        from ner_mtl.nn.pretrained import load_pretrained  # transformers takes seconds to import
+        from ner_mtl.encoders.transformer.pretrained import load_pretrained  # transformers takes seconds to import
 
         has_mlp = any(entry.heads.entities == "mlp" for entry in task_entries(options.tasks))
         subword = options.transformer.subword or ("last" if has_mlp else "first")

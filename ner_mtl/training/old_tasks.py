@@ -4,12 +4,12 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from ner_mtl.corpora.corpus import Corpus
-from ner_mtl.corpora.leaks import Leak, drop_leaks, drop_seen
-from ner_mtl.corpora.tasks import load_tasks, task_sources, tasks_at_hand
+from ner_mtl.data.corpus import Corpus
+from ner_mtl.data.splitting.leaks import Leak, drop_leaks, drop_seen
+from ner_mtl.data.tasks import load_tasks, task_sources, tasks_at_hand
 from ner_mtl.errors import NerMtlError
+from ner_mtl.run_folder import RunFolder
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
-from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.options import RunOptions
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ner_mtl.nn.options import BiLstmConfig, HeadConfig, TransformerConfig
+from ner_mtl.encoders.bilstm.options import BiLstmConfig
+from ner_mtl.encoders.transformer.options import TransformerConfig
+from ner_mtl.heads.options import HeadConfig
 
 BILSTM_EPOCHS = 32
 TRANSFORMER_EPOCHS = 4

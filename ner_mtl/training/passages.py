@@ -9,8 +9,8 @@ from itertools import accumulate, chain, pairwise, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.features.pairs import Candidates
-from ner_mtl.features.spans import Mentions
+from ner_mtl.heads.relations.pairs import Candidates
+from ner_mtl.heads.spans import Mentions
 from ner_mtl.tags import TagSet, TokenSpan
 from ner_mtl.text.alignment import Alignment
 from ner_mtl.text.sentences import passage_ends

@@ -8,20 +8,20 @@ from typing import Any
 
 from lightning.pytorch import Trainer
 
-from ner_mtl.corpora.corpus import Corpus, Split
-from ner_mtl.corpora.entries import task_entries
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.corpus import Corpus, Split
+from ner_mtl.data.task_spec import task_entries
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import flatten
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.network import Network
-from ner_mtl.scoring.report import Scores
+from ner_mtl.evaluation.report import Scores
+from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.callbacks import BestEpoch, Throughput
 from ner_mtl.training.data import MultiTaskData
 from ner_mtl.training.export import save_model
-from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.heldout import score_documents
 from ner_mtl.training.labels import label_corpus, tag_set
 from ner_mtl.training.module import MultiTaskModule
+from ner_mtl.training.network import Network
 from ner_mtl.training.networks import ensure_head, freeze, initial_network, new_encoder
 from ner_mtl.training.old_tasks import OldTasks
 from ner_mtl.training.options import RunOptions

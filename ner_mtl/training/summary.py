@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ner_mtl.scoring.report import RELATION_SETTINGS
+from ner_mtl.evaluation.report import RELATION_SETTINGS
 
 
 def _score(scores: dict[str, Any], split: str) -> str:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.features.padding import side_by_side
-from ner_mtl.features.pairs import Candidates, PairInputs
-from ner_mtl.features.spans import Integers, Mentions, span_grid
-from ner_mtl.nn.head import IGNORED
+from ner_mtl.heads.base import IGNORED
+from ner_mtl.heads.relations.pairs import Candidates, PairInputs
+from ner_mtl.heads.spans import Integers, Mentions, span_grid
+from ner_mtl.nn.padding import side_by_side
 from ner_mtl.tags import TagSet, TokenSpan
 
 Mask = NDArray[np.bool_] | None

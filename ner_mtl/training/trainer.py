@@ -9,10 +9,10 @@ from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.bilstm import BiLstmEncoder
+from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.callbacks import AtomicCheckpoints, Averaging, Stopping
-from ner_mtl.training.folder import RunFolder
 from ner_mtl.training.options import BILSTM_EPOCHS, TRANSFORMER_EPOCHS
 from ner_mtl.training.run import Run
 

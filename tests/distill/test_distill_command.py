@@ -9,21 +9,21 @@ import pytest
 
 import ner_mtl
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.repeats import RepeatIndex
-from ner_mtl.corpora.tasks import load_tasks
-from ner_mtl.distill import teacher as teaching
-from ner_mtl.distill.labels import agreed_spans
-from ner_mtl.distill.plan import load_plan
-from ner_mtl.distill.sources import Passage, TextSource, read_passages, sample
+from ner_mtl.data.splitting.dedup import RepeatIndex
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Span
+from ner_mtl.encoders.transformer.options import TransformerConfig
+from ner_mtl.encoders.transformer.pretrained import load_pretrained
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.options import TransformerConfig
-from ner_mtl.nn.pretrained import load_pretrained
+from ner_mtl.recipes.distill import teacher as teaching
+from ner_mtl.recipes.distill.labels import agreed_spans
+from ner_mtl.recipes.distill.plan import load_plan
+from ner_mtl.recipes.distill.sources import Passage, TextSource, read_passages, sample
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.tags import TagSet
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.export import save_model
+from ner_mtl.training.network import Network
 
 TEXTS = [
     f"{name} {verb} в {place}."

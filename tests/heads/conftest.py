@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ner_mtl.corpora.formats.jsonl import write_jsonl
+from ner_mtl.data.formats.jsonl import write_jsonl
 from ner_mtl.document import Document, Relation, Span
 
 # Entities are [LABEL words]. A relation counts them in the order in which they open.

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 import torch
 
-from ner_mtl.corpora.corpus import Corpus
+from ner_mtl.data.corpus import Corpus
 from ner_mtl.document import Document, Relation, Span
-from ner_mtl.features.pairs import Candidates
-from ner_mtl.features.spans import Mentions, nested_spans, span_grid
-from ner_mtl.features.structure import structure_sizes
-from ner_mtl.nn.head import IGNORED
-from ner_mtl.nn.mlp import MlpHead
-from ner_mtl.nn.options import HeadConfig
+from ner_mtl.heads.base import IGNORED
+from ner_mtl.heads.mlp.module import MlpHead
+from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.relations.pairs import Candidates
+from ner_mtl.heads.relations.structure import structure_sizes
+from ner_mtl.heads.spans import Mentions, nested_spans, span_grid
 from ner_mtl.tags import Heads, RelationSet, TagSet
 from ner_mtl.training.labels import label_corpus, tag_set
 from ner_mtl.training.options import DataOptions

@@ -6,10 +6,10 @@ import pytest
 
 import ner_mtl
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.paths import read_documents
+from ner_mtl.data.paths import read_documents
 from ner_mtl.errors import NerMtlError
 from ner_mtl.output.page import page_article
-from ner_mtl.runtime import pieces
+from ner_mtl.runtime import chunks as pieces
 from ner_mtl.runtime.results import Doc, Entity, Relation
 from ner_mtl.tags import TagSet
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from ner_mtl.nn.crf import CrfHead
+from ner_mtl.heads.crf.module import CrfHead
 from ner_mtl.tags import TagSet
 
 ENTITIES = TagSet("entities", ("LOC", "PER"))

@@ -3,14 +3,15 @@ import shutil
 import pytest
 import torch
 
+from ner_mtl.encoders.bilstm.characters import Alphabet
+from ner_mtl.encoders.bilstm.features import WordFeatures
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
+from ner_mtl.encoders.bilstm.options import BiLstmConfig
+from ner_mtl.encoders.transformer.options import TransformerConfig
+from ner_mtl.encoders.transformer.pretrained import load_pretrained
 from ner_mtl.errors import NerMtlError
-from ner_mtl.features.characters import Alphabet
-from ner_mtl.features.vectors import load_vectors
-from ner_mtl.features.words import WordFeatures
-from ner_mtl.nn.bilstm import BiLstmEncoder
 from ner_mtl.nn.dropout import Dropout
-from ner_mtl.nn.options import BiLstmConfig, TransformerConfig
-from ner_mtl.nn.pretrained import load_pretrained
+from ner_mtl.vectors.table import load_vectors
 
 PASSAGES = [["Иван", "ждёт", "в", "Москве", "."], ["Да"], ["\u200b", "я" * 5000, "[SEP]", "ok"], ["банк", "её"] * 90]
 

@@ -5,14 +5,14 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForMaskedLM
 
-from ner_mtl.corpora.records import RecordReader
+from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.encoders.transformer.pretrained import open_subwords
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.pretrained import open_subwords
-from ner_mtl.pretrain import batches, words
-from ner_mtl.pretrain.data import Preparation
-from ner_mtl.pretrain.masking import MaskedLoss, Masker
-from ner_mtl.pretrain.options import PretrainOptions
-from ner_mtl.pretrain.passages import Passages, write_passages
+from ner_mtl.recipes.pretrain import batches, words
+from ner_mtl.recipes.pretrain.data import Preparation
+from ner_mtl.recipes.pretrain.masking import MaskedLoss, Masker
+from ner_mtl.recipes.pretrain.options import PretrainOptions
+from ner_mtl.recipes.pretrain.passages import Passages, write_passages
 
 BUCKETS = (128, 256, 384, 512)
 

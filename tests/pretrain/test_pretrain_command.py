@@ -12,9 +12,9 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from ner_mtl import train
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.tasks import load_tasks
-from ner_mtl.pretrain.loop import Stage
-from ner_mtl.pretrain.words import read_words
+from ner_mtl.data.tasks import load_tasks
+from ner_mtl.recipes.pretrain.loop import Stage
+from ner_mtl.recipes.pretrain.words import read_words
 
 
 def metrics(folder):

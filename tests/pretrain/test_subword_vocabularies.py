@@ -5,9 +5,9 @@ import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer, PreTrainedTokenizerFast
 
-from ner_mtl.nn.pretrained import open_subwords
-from ner_mtl.pretrain.transplant import old_pieces, transplant
-from ner_mtl.pretrain.vocabulary import make_tokenizer
+from ner_mtl.encoders.transformer.pretrained import open_subwords
+from ner_mtl.recipes.pretrain.transplant import old_pieces, transplant
+from ner_mtl.recipes.pretrain.vocabulary import make_tokenizer
 from ner_mtl.text.tokens import tokenize
 
 

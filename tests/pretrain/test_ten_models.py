@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from ner_mtl.cli.main import main
-from ner_mtl.pretrain.options import parse_options
-from ner_mtl.pretrain.ten_models import MODELS, TenModels
-from ner_mtl.study.plans import as_flags
+from ner_mtl.recipes.plans import as_flags
+from ner_mtl.recipes.pretrain.options import parse_options
+from ner_mtl.recipes.pretrain.ten_models import MODELS, TenModels
 
 
 @pytest.fixture

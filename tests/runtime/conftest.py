@@ -5,15 +5,16 @@ import pytest
 import torch
 
 import ner_mtl
-from ner_mtl.features.characters import Alphabet
-from ner_mtl.features.vectors import WordVectors, load_vectors
-from ner_mtl.features.words import WordFeatures
-from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.options import BiLstmConfig, TransformerConfig
-from ner_mtl.nn.pretrained import load_pretrained
+from ner_mtl.encoders.bilstm.characters import Alphabet
+from ner_mtl.encoders.bilstm.features import WordFeatures
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
+from ner_mtl.encoders.bilstm.options import BiLstmConfig
+from ner_mtl.encoders.transformer.options import TransformerConfig
+from ner_mtl.encoders.transformer.pretrained import load_pretrained
 from ner_mtl.tags import TagSet
 from ner_mtl.training.export import save_model
+from ner_mtl.training.network import Network
+from ner_mtl.vectors.table import WordVectors, load_vectors
 
 TASKS = {"news": TagSet("entities", ("LOC", "ORG", "PER")), "items": TagSet("words", ("NOUN", "PUNCT", "VERB"))}
 WORDS = "Иван Грозный ввёл опричнину в Москве , а банк «Заря» открыл 12 офисов и IBM достопримечательностями . Он"

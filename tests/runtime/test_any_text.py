@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ner_mtl
-from ner_mtl.runtime import pieces, word_cache
-from ner_mtl.runtime.pieces import Tokenized
+from ner_mtl.encoders.bilstm import word_cache
+from ner_mtl.runtime import chunks as pieces
+from ner_mtl.runtime.chunks import Tokenized
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import tokenize
 

@@ -8,12 +8,12 @@ import ner_mtl
 from ner_mtl.cli.failures import command_line
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
-from ner_mtl.nn.network import Network
 from ner_mtl.tags import TagSet
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.export import load_network, save_model
 from ner_mtl.training.heldout import held_out_batches, judge_batch
+from ner_mtl.training.network import Network
 
 NETWORKS = {
     "default": {},

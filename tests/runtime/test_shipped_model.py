@@ -12,14 +12,14 @@ import pytest
 
 import ner_mtl
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import InputError
-from ner_mtl.features.vectors import load_vectors
+from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.runtime import stored_features
 from ner_mtl.runtime.folder import SHIPPED, ModelFolder
-from ner_mtl.study.evaluation import evaluate
 from ner_mtl.training.old_tasks import OldTasks
 from ner_mtl.training.options import RunOptions
+from ner_mtl.vectors.table import load_vectors
 
 TEXT = "Анне Кузнецовой дали квартиру в Набережных Челнах. Кузнецову ждут в Сбербанке."
 FOUND = [("PER", "Анна Кузнецова"), ("LOC", "Набережные Челны"), ("PER", "Кузнецова"), ("ORG", "Сбербанк")]

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.formats.brat import read_brat
-from ner_mtl.corpora.formats.conll import read_conll
+from ner_mtl.data.formats.brat import read_brat
+from ner_mtl.data.formats.conll import read_conll
 from ner_mtl.output import jsonl
 
 

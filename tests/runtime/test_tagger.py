@@ -8,9 +8,9 @@ from itertools import count, islice
 import pytest
 
 import ner_mtl
+from ner_mtl.encoders.bilstm import word_cache
 from ner_mtl.errors import NerMtlError
-from ner_mtl.runtime import word_cache
-from ner_mtl.runtime.pieces import Tokenized, pieces
+from ner_mtl.runtime.chunks import Tokenized, pieces
 from ner_mtl.text.tokens import tokenize
 
 

@@ -2,12 +2,12 @@ from itertools import product
 
 import pytest
 
+from ner_mtl.recipes.silver.annotation import Annotated, Mention
+from ner_mtl.recipes.silver.grades import Grades, grade_words
+from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.recipes.silver.partial_labels import Doubter
+from ner_mtl.recipes.silver.self_training import fill_in
 from ner_mtl.runtime.results import Entity
-from ner_mtl.silver.annotation import Annotated, Mention
-from ner_mtl.silver.doubts import Doubter
-from ner_mtl.silver.grades import Grades, grade_words
-from ner_mtl.silver.lexicon import Lexicon
-from ner_mtl.silver.self_training import fill_in
 from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()

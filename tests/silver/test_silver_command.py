@@ -11,10 +11,10 @@ from small_wiki import WIKI, dump_xml
 from test_doubts import ENTRIES, PLAIN
 
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.corpus import SPLITS
-from ner_mtl.corpora.tasks import load_tasks
-from ner_mtl.silver import lexicon, pipeline
-from ner_mtl.silver.options import STAGES
+from ner_mtl.data.corpus import SPLITS
+from ner_mtl.data.tasks import load_tasks
+from ner_mtl.recipes.silver import lexicon, pipeline
+from ner_mtl.recipes.silver.options import STAGES
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 SHARED_LEXICON = lexicon.Lexicon()

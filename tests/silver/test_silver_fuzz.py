@@ -11,18 +11,18 @@ from small_wiki import WIKI, dump_xml, multistream
 from test_vocabulary_api import CLASSES, ITEMS, PARENTS, settings
 from wiki_server import Api, serving
 
+from ner_mtl._internal.options import parse_flags
 from ner_mtl.cli import silver
 from ner_mtl.errors import NerMtlError
-from ner_mtl.option_files import parse_flags
-from ner_mtl.silver.annotation import Annotated
-from ner_mtl.silver.lexicon import Lexicon
-from ner_mtl.silver.matcher import Matcher
-from ner_mtl.silver.options import SilverOptions
-from ner_mtl.silver.pipeline import Pipeline
-from ner_mtl.silver.rows import read_rows
-from ner_mtl.silver.vocabulary import VocabularyOptions, client, read_vocabulary, wikipedia, write_vocabulary
-from ner_mtl.silver.vocabulary.build import build_vocabulary
-from ner_mtl.silver.vocabulary.wikitext import read_article
+from ner_mtl.recipes.silver.annotation import Annotated
+from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.recipes.silver.options import SilverOptions
+from ner_mtl.recipes.silver.pipeline import Pipeline
+from ner_mtl.recipes.silver.rows import read_rows
+from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, client, read_vocabulary, wikipedia, write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
+from ner_mtl.recipes.silver.vocabulary.wikitext import read_article
 from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.silver.lexicon import Lexicon
-from ner_mtl.silver.vocabulary import Entry
-from ner_mtl.silver.vocabulary.crawl import Links
-from ner_mtl.silver.vocabulary.naming import Namer, join_namesakes
-from ner_mtl.silver.vocabulary.titles import is_name, names_of, normal_title
-from ner_mtl.silver.vocabulary.wikitext import read_article
+from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.recipes.silver.vocabulary import Entry
+from ner_mtl.recipes.silver.vocabulary.crawl import Links
+from ner_mtl.recipes.silver.vocabulary.naming import Namer, join_namesakes
+from ner_mtl.recipes.silver.vocabulary.titles import is_name, names_of, normal_title
+from ner_mtl.recipes.silver.vocabulary.wikitext import read_article
 
 LEXICON = Lexicon()
 

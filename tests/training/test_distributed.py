@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ner_mtl.corpora.tasks import load_tasks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.training.export import load_network
 from ner_mtl.training.heldout import score_documents
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from ner_mtl.corpora.formats.jsonl import read_json, write_jsonl
+from ner_mtl.data.formats.jsonl import read_json, write_jsonl
 from ner_mtl.document import Document, Span
 from ner_mtl.errors import InputError
-from ner_mtl.nn.crf import CrfHead
+from ner_mtl.heads.crf.module import CrfHead
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import align
 from ner_mtl.training.options import DataOptions

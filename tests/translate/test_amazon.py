@@ -11,9 +11,9 @@ from botocore.exceptions import EndpointConnectionError
 from botocore.stub import ANY, Stubber
 
 from ner_mtl.cli.main import main
-from ner_mtl.corpora.records import RecordReader
-from ner_mtl.translate import amazon, translator
-from ner_mtl.translate.cache import open_cache
+from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.recipes.translate import amazon, translator
+from ner_mtl.recipes.translate.cache import open_cache
 
 AMAZON = "--amazon", "--workers=1"
 
@@ -111,7 +111,7 @@ _SIGNALLED_RUN = """
 import os, signal, sys, time
 from botocore.stub import Stubber
 from ner_mtl.cli.main import main
-from ner_mtl.translate import amazon
+from ner_mtl.recipes.translate import amazon
 
 def on_request(params, **_):
     if params["Text"] == "Two.":

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.translate.local import LocalBackend
+from ner_mtl.recipes.translate.local import LocalBackend
 
 PREFIX = "to German: "
 LESSONS = {
@@ -169,8 +169,8 @@ def test_a_pair_that_the_model_lacks_is_refused(families, family, source, target
 def test_output_that_reaches_the_limit_is_never_taken_as_whole(families, monkeypatch):
     backend, found = LocalBackend(str(families / "marian"), "en", "de"), {}
     backend.model.final_logits_bias[0, :5] = -100
-    monkeypatch.setattr("ner_mtl.translate.flaws.loops", lambda source, text: False)
-    monkeypatch.setattr("ner_mtl.translate.local.loops", lambda source, text: False)
+    monkeypatch.setattr("ner_mtl.recipes.translate.flaws.loops", lambda source, text: False)
+    monkeypatch.setattr("ner_mtl.recipes.translate.local.loops", lambda source, text: False)
     backend.translate(["It is hot."], found.update)
     assert found["It is hot."].flaw == "too long"
     assert backend.fits("It is hot. " * 5) and not backend.fits("It is hot. " * 6)

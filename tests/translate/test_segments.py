@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.translate.flaws import find_flaw
-from ner_mtl.translate.segments import halves, join, paragraphs, split
+from ner_mtl.recipes.translate.flaws import find_flaw
+from ner_mtl.recipes.translate.segments import halves, join, paragraphs, split
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ner_mtl.features.pairs import Candidates, PairInputs
-from ner_mtl.features.spans import Mentions
-from ner_mtl.nn.head import Head
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.options import HeadConfig
+from ner_mtl.heads.base import Head
+from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.relations.pairs import Candidates, PairInputs
+from ner_mtl.heads.spans import Mentions
+from ner_mtl.nn.tracing import trace
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tasks import head_graph_name
 from ner_mtl.tags import TagSet
-from ner_mtl.training.export.tracing import trace
+from ner_mtl.training.network import Network
 
 _PAIR_AXES = {name: {0: "entities" if name.startswith("entity") else "pairs"} for name in PairInputs._fields}
 _PAIR_AXES["entity_words"][1] = "words"

@@ -6,15 +6,15 @@ from shutil import copymode
 
 from safetensors.torch import load_file, save_file
 
+from ner_mtl._internal.files import atomic_path
+from ner_mtl.encoders.bilstm.export import load_bilstm, save_bilstm
+from ner_mtl.encoders.bilstm.module import BiLstmEncoder
+from ner_mtl.encoders.transformer.export import load_transformer, save_transformer
+from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.files import atomic_path
-from ner_mtl.nn.bilstm import BiLstmEncoder
-from ner_mtl.nn.network import Network
-from ner_mtl.nn.transformer import TransformerEncoder
 from ner_mtl.runtime.folder import MANIFEST, WEIGHTS, ModelFolder, write_manifest
-from ner_mtl.training.export.bilstm import load_bilstm, save_bilstm
 from ner_mtl.training.export.heads import load_heads, save_heads
-from ner_mtl.training.export.transformer import load_transformer, save_transformer
+from ner_mtl.training.network import Network
 
 
 def save_model(network: Network, folder: Path, default_task: str) -> None:

@@ -1,0 +1,1 @@
+"""The named corpora, and their downloads."""

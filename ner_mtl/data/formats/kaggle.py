@@ -1,0 +1,32 @@
+"""The Kaggle POS layout: index, position in the sentence, word and POS#features, under a header."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ner_mtl.data.formats.columns import Mark, Row, build_documents, unquoted
+from ner_mtl.data.io.reading import numbered_lines
+from ner_mtl.document import Document
+from ner_mtl.errors import InputError
+
+# Tab-separated as published, or as a spreadsheet saves it again.
+KAGGLE_ROW = re.compile(r'"?\d+(?:\.0)?"?([\t;,]) *"?(\d{1,9})(?:\.0)?"?\1 *(\S.*?)\1 *"?(\w+)#.*')
+
+
+def _items(path: Path) -> Iterator[Row | Mark]:
+    previous = None
+    for number, line in numbered_lines(path):
+        line = line.strip()
+        if row := KAGGLE_ROW.fullmatch(line):
+            position, word = int(row[2]), unquoted(row[3].strip()).strip()
+            if previous is not None and position <= previous:
+                yield Mark.SENTENCE
+            previous = position
+            if word:
+                yield Row(word, row[4])
+        elif line.strip('\t;," ') and (previous is not None or re.match(r"\d+[\t;,]", line)):
+            raise InputError(path, "expected an index, a position, a word and POS#features", number)
+
+
+def read_kaggle(path: Path) -> list[Document]:
+    return build_documents(path, _items(path), "words")

@@ -1,0 +1,1 @@
+"""Files, archives and tables as lines, JSON values and rows."""

@@ -1,0 +1,1 @@
+"""Train, dev and test sets that share no text."""

@@ -1,0 +1,1 @@
+"""Encoders, a folder for each kind."""

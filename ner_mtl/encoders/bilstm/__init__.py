@@ -1,0 +1,1 @@
+"""A character CNN and word vectors under a BiLSTM."""

@@ -1,1 +1,0 @@
-"""Numbers that stand for words, characters and subwords, in training and in tagging alike."""

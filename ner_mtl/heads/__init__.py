@@ -1,0 +1,1 @@
+"""Heads, a folder for each kind."""

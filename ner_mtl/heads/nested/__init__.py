@@ -1,0 +1,1 @@
+"""The span head, for nested entities."""

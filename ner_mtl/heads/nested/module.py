@@ -1,0 +1,45 @@
+"""A head for nested entities: it labels every span up to a width."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ner_mtl.heads.base import Head, as_array, cross_entropy, joined, rare_classes
+from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.spans import Mentions, cut_at, nested_spans
+from ner_mtl.tags import TagSet
+
+
+class NestedHead(Head):
+    """A span's hidden layer adds up its first word, its last, its width, and the maximum over its words but the first.
+
+    Each word is projected once, so a span costs only sums and the output layer.
+    """
+
+    def __init__(self, input_size: int, tags: TagSet, config: HeadConfig) -> None:
+        super().__init__(tags, config)
+        self.roles = nn.ModuleList(nn.Linear(input_size, config.hidden_size) for _ in ("first", "last", "inner"))
+        self.widths = nn.Parameter(torch.zeros(tags.max_width, config.hidden_size))
+        self.output = rare_classes(config.hidden_size, len(tags.labels))
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[tokens, size] to the scores of the span grid, [widths, tokens, 1 + labels]."""
+        count = states.shape[0]
+        first, last, inner = (role(states) for role in self.roles)
+        last, inner = (functional.pad(part, (0, 0, 0, self.tags.max_width)) for part in (last, inner))
+        scores, pooled = [], torch.zeros_like(first)
+        for step, width in enumerate(self.widths.to(first.dtype)):
+            if step:  # a maximum, whose gradient is cheaper in this form
+                pooled = pooled + (inner[step : step + count] - pooled).relu()
+            scores.append(self.output((first + last[step : step + count] + pooled + width).relu()))
+        return torch.stack(scores)
+
+    def loss(self, states: Tensor, tags: NDArray, lengths: NDArray[np.int64]) -> Tensor:
+        """`tags` is the span grid: 0 for no entity, 1 + the label's number, or `IGNORED`."""
+        return cross_entropy(self(joined(states, lengths)), tags)
+
+    def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
+        probabilities = as_array(self(joined(states, lengths)).float().softmax(2))
+        return nested_spans(probabilities, cut_at(lengths, is_break.nonzero()[0]))[0]

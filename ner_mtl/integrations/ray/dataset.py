@@ -1,0 +1,73 @@
+"""Tagging a column of a Ray Dataset."""
+
+from collections.abc import Iterator
+from functools import partial
+from os import PathLike
+from typing import Any, Literal
+
+import pyarrow as pa
+from ray.data import Dataset
+
+import ner_mtl
+from ner_mtl.data.io.parquet import is_text
+from ner_mtl.errors import NerMtlError
+from ner_mtl.integrations.ray.model import ModelChoice, StoredModel, load_stored
+from ner_mtl.output.jsonl import entity_objects, free_name, relation_objects
+from ner_mtl.runtime.results import Doc
+from ner_mtl.runtime.tagger import Tasks
+
+_ROWS_AT_ONCE = 4096
+_ENTITY = {"start": pa.int64(), "end": pa.int64(), "label": pa.string(), "text": pa.string(), "score": pa.float64()}
+ENTITIES = pa.list_(pa.struct(_ENTITY))
+NORMAL_ENTITIES = pa.list_(pa.struct(_ENTITY | {"normal": pa.string()}))
+RELATIONS = pa.list_(pa.struct({"head": pa.int64(), "tail": pa.int64(), "label": pa.string(), "score": pa.float64()}))
+
+
+def _columns(doc: Doc, normal: bool) -> Iterator[tuple[str, pa.DataType, list[dict[str, Any]]]]:
+    for place, (task, entities) in enumerate(doc.layers.items()):
+        ending = f"_{task}" if place else ""
+        yield f"entities{ending}", NORMAL_ENTITIES if normal else ENTITIES, entity_objects(entities, normal)
+        if task in doc.relation_layers:
+            yield f"relations{ending}", RELATIONS, relation_objects(entities, doc.relation_layers[task])
+
+
+def _tag_table(model: StoredModel, column: str, threshold: float | None, normal: bool, table: pa.Table) -> pa.Table:
+    if column not in table.column_names:
+        raise NerMtlError(f"no column named {column}; the dataset has {', '.join(table.column_names)}")
+    if not is_text(table[column].type):
+        raise NerMtlError(f"the column {column} holds {table[column].type}, not text")
+    tagger, texts = load_stored(model), table[column].cast(pa.large_string()).fill_null("").to_pylist()
+    schema = pa.schema((name, kind) for name, kind, _ in _columns(tagger(""), normal))
+    docs = tagger.pipe(texts, threshold=threshold)
+    found = pa.Table.from_pylist([{name: values for name, _, values in _columns(doc, normal)} for doc in docs], schema)
+    taken = {*table.column_names, *schema.names}
+    names = [free_name(name, taken) if name in schema.names else name for name in table.column_names]
+    return pa.table([*table.columns, *found.columns], [*names, *schema.names])
+
+
+def tag_dataset(
+    dataset: Dataset,
+    column: str = "text",
+    *,
+    model: str | PathLike[str] | None = None,
+    task: Tasks = None,
+    threshold: float | None = None,
+    normal: bool = False,
+    threads: int = 1,
+    precision: Literal["int8", "fp32"] | None = None,
+) -> Dataset:
+    """Lazily add `entities`, of type `ENTITIES`, to each row. The options are those of `ner-mtl tag`.
+
+    A task with a relation head adds `relations` too, and each further task `entities_TASK` and `relations_TASK`.
+    """
+    ner_mtl.load(model, task, threads, precision)("", threshold=threshold)  # mistakes show here, not on a worker
+    tag = partial(_tag_table, ModelChoice.of(model, task, threads, precision).stored(), column, threshold, normal)
+
+    def tag_block(block: pa.Table) -> Iterator[pa.Table]:
+        for first in range(0, max(len(block), 1), _ROWS_AT_ONCE):
+            yield tag(block.slice(first, _ROWS_AT_ONCE))
+
+    # With a batch size, Ray would join blocks up to it, and give a few thousand long texts to one worker.
+    return dataset.map_batches(
+        tag_block, batch_size=None, batch_format="pyarrow", udf_modifying_row_count=False, num_cpus=threads
+    )

@@ -1,0 +1,1 @@
+"""The one analyser of Russian words."""

@@ -1,0 +1,1 @@
+"""Comparing encoders and settings over task sets and seeds."""

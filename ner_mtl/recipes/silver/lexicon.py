@@ -1,0 +1,96 @@
+"""What pymorphy's dictionary says of a word, looked up once for each spelling."""
+
+from functools import cache, cached_property
+from sys import intern
+from typing import Any, Literal, NamedTuple
+
+from ner_mtl.text.spelling import fold
+from ner_mtl.vectors.table import WordVectors, load_vectors
+
+# "term": a noun, or a word in Latin letters. "function": a preposition, pronoun and the like, a number or a sign.
+Kind = Literal["term", "adjective", "other", "function"]
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("Apro", "Anum", "NPRO", "NUMR", "PREP", "CONJ", "PRCL", "INTJ", "PRED"), "function"),
+    **dict.fromkeys(("ADJF", "PRTF"), "adjective"),
+    "NOUN": "term",
+}
+_NAMES = frozenset({"Name", "Surn", "Patr", "Geox", "Orgn", "Trad"})
+NOMINAL: tuple[Kind, ...] = ("term", "adjective")
+# The lemmas of this many of the most frequent words of news are common.
+_COMMON_WORDS = 1500
+# A reading less probable than this is unlikely.
+_UNLIKELY = 0.1
+_LONGEST_WORD, _LONGEST_ABBREVIATION = 50, 5
+
+
+class Word(NamedTuple):
+    spelling: str  # folded, in lower case
+    lemma: str  # the likeliest
+    lemmas: tuple[str, ...]  # all, and the spelling
+    nominal_lemmas: tuple[str, ...]  # those as a noun or adjective
+    kind: Kind
+    is_name: bool  # may be a proper name
+    is_genitive: bool  # may be
+
+
+def is_abbreviation(token: str) -> bool:
+    return 1 < len(token) <= _LONGEST_ABBREVIATION and sum(map(str.isupper, token)) > 1
+
+
+@cache
+def _traits(tag: Any) -> tuple[Kind, bool, bool, bool]:
+    """A reading's kind, and whether it is a participle, a name and a genitive."""
+    kinds: list[Kind] = [kind for grammeme, kind in _KINDS.items() if grammeme in tag.grammemes]
+    return (
+        kinds[0] if kinds else "other",
+        "PRTF" in tag.grammemes,
+        not _NAMES.isdisjoint(tag.grammemes),
+        "gent" in tag.grammemes,
+    )
+
+
+class Lexicon(dict[str, Word]):
+    """`lexicon[token]`, for any token."""
+
+    @cached_property
+    def _analyzer(self) -> Any:
+        from pymorphy3 import MorphAnalyzer
+
+        return MorphAnalyzer(result_type=None)  # plain tuples are faster
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        return load_vectors("navec")
+
+    @cached_property
+    def common_lemmas(self) -> frozenset[str]:
+        return frozenset(self[word].lemma for word in self.vectors.words[1 : _COMMON_WORDS + 1])
+
+    def __missing__(self, token: str) -> Word:
+        spelling = fold(token).lower()
+        if spelling not in self:
+            self[spelling] = self._analyse(spelling)
+        self[token] = word = self[spelling]
+        return word
+
+    def _analyse(self, spelling: str) -> Word:
+        if not ("а" <= spelling[-1:] <= "я" and spelling.isalpha() and len(spelling) <= _LONGEST_WORD):
+            is_term = spelling[:1].isalpha() and "-" not in spelling
+            return Word(spelling, spelling, (spelling,), (), "term" if is_term else "function", False, True)
+        lemmas: dict[str, bool] = {}
+        chances: dict[Kind, float] = {}
+        is_name = is_genitive = False
+        for _, tag, lemma, chance, _ in self._analyzer.parse(spelling):
+            kind, is_participle, names, genitive = _traits(tag)
+            # A participle's lemma is its verb, whose other forms it should not match.
+            lemma = intern(lemma.replace("ё", "е") + "+" * is_participle)
+            lemmas[lemma] = lemmas.get(lemma) or kind in NOMINAL
+            chances[kind] = chances.get(kind, 0) + chance
+            is_name, is_genitive = is_name or names, is_genitive or genitive
+        kind = max(chances, key=chances.__getitem__)
+        if kind == "other":
+            kind = next((nominal for nominal in NOMINAL if chances.get(nominal, 0) >= _UNLIKELY), kind)
+        every = tuple({**lemmas, spelling: False})
+        nominal = tuple(lemma for lemma, is_nominal in lemmas.items() if is_nominal)
+        return Word(spelling, every[0], every, every if nominal == every else nominal, kind, is_name, is_genitive)

@@ -1,0 +1,175 @@
+"""The stages in order: what each reads and writes, and running those that are out of date."""
+
+import gc
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ner_mtl._internal.files import atomic_path
+from ner_mtl._internal.gc_threshold import seldom_collecting
+from ner_mtl._internal.stage_cache import Ledger, contents, fingerprint, sizes
+from ner_mtl.data.corpus import SPLITS
+from ner_mtl.errors import InputError
+from ner_mtl.recipes.silver.annotation import Annotated
+from ner_mtl.recipes.silver.annotators import match_texts, tag_texts
+from ner_mtl.recipes.silver.corpus import joined_documents, write_corpus
+from ner_mtl.recipes.silver.inputs import Inputs, expanded
+from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.recipes.silver.options import STAGES, SilverOptions
+from ner_mtl.recipes.silver.review import write_review
+from ner_mtl.recipes.silver.rows import read_rows
+from ner_mtl.recipes.silver.self_training import self_train
+from ner_mtl.recipes.silver.texts import write_texts
+from ner_mtl.recipes.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE, Entry, read_vocabulary
+
+log = logging.getLogger(__name__)
+
+TEXTS, GENERAL, MATCHES, WORDS, ENTRIES = "texts.jsonl", "general.jsonl", "matches.jsonl", "words.json", "entries.csv"
+UNIFIED, LABELLED, CORPUS, REVIEW = "unified.jsonl", "labelled.jsonl", "corpus", "review.html"
+LEDGER = "stages.json"
+# Other stages run again after any upgrade. This one is built anew only when this changes, as users edit its result.
+_VOCABULARY_RELEASE = "0.2.0"
+
+
+class Stage(NamedTuple):
+    reads: Sequence[str]
+    writes: Sequence[str]
+    # All else that its result depends on. Working this out also refuses inputs that are missing.
+    recipe: Callable[["Pipeline"], Any]
+
+
+def _vocabulary_recipe(run: "Pipeline") -> Any:
+    options = replace(run.options.vocabulary, contact=None, requests_per_minute=0)
+    return options, contents(options.glossaries), contents(options.exclude), sizes(options.dumps)
+
+
+def _texts_recipe(run: "Pipeline") -> Any:
+    options = run.options.texts
+    return options.format, options.column, contents(run.inputs.text_files), run.inputs.held_out_fingerprint
+
+
+def _self_training_recipe(run: "Pipeline") -> Any:
+    options = run.options.self_training
+    files = (options.training.get(key) for key in ("config", "vectors", "init"))
+    return options, run.options.seed, sizes(file for file in files if isinstance(file, str) and Path(file).exists())
+
+
+def _corpus_recipe(run: "Pipeline") -> Any:
+    joined = [(corpus.name, corpus.checksum()) for corpus in run.inputs.joined]
+    return run.options.corpus.keep_empty, run.options.unify.unknown, joined
+
+
+_STAGES = {
+    "vocabulary": Stage([], [VOCABULARY_FILE, SUMMARIES_FILE], _vocabulary_recipe),
+    "texts": Stage([SUMMARIES_FILE], [TEXTS], _texts_recipe),
+    "general": Stage([TEXTS], [GENERAL], lambda run: run.inputs.general_fingerprint),
+    "match": Stage([TEXTS, VOCABULARY_FILE], [MATCHES, WORDS, ENTRIES], lambda run: None),
+    "unify": Stage([TEXTS, GENERAL, MATCHES, WORDS, VOCABULARY_FILE], [UNIFIED], lambda run: run.options.unify),
+    "self_training": Stage([UNIFIED], [LABELLED], _self_training_recipe),
+    "corpus": Stage([LABELLED, VOCABULARY_FILE], [f"{CORPUS}/{split}.jsonl" for split in SPLITS], _corpus_recipe),
+    "review": Stage([LABELLED], [REVIEW], lambda run: (run.options.review_sentences, run.options.seed)),
+}
+_WRITER = {name: stage for stage, (_, writes, _) in _STAGES.items() for name in writes}
+
+
+def _with_needed(stages: Sequence[str]) -> list[str]:
+    needed = set(stages)
+    for stage in reversed(STAGES):
+        if stage in needed:
+            needed.update(_WRITER[name] for name in _STAGES[stage].reads)
+    return [stage for stage in STAGES if stage in needed]
+
+
+class Pipeline:
+    def __init__(self, options: SilverOptions) -> None:
+        options.check()
+        self.options: SilverOptions = options
+        self.folder = expanded(options.output)
+        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, LEDGER])
+
+    @seldom_collecting()
+    def run(self, stages: Sequence[str] = STAGES, force: bool = False) -> list[str]:
+        """Bring these stages up to date, after those that they need. Returns the stages that had to run."""
+        self._forget()
+        ledger, ran = Ledger(self.folder / LEDGER), []
+        # All inputs are opened first, so that a mistake does not show only after a long crawl.
+        recipes = {stage: fingerprint(_STAGES[stage].recipe(self)) for stage in _with_needed(stages)}
+        for name, stage in _WRITER.items():
+            if stage in recipes.keys() - {"vocabulary", *ledger.finished} and (self.folder / name).exists():
+                raise InputError(self.folder / name, "is in the way, and not from an earlier run; give another output")
+        for stage, recipe in recipes.items():
+            reads, writes, _ = _STAGES[stage]
+            release = _VOCABULARY_RELEASE if stage == "vocabulary" else version("ner_mtl")
+            state = fingerprint([release, recipe, contents(self._paths(*reads))])
+            is_whole = all(map(Path.exists, self._paths(*writes)))
+            if is_whole and ledger.finished.get(stage) == state and not (force and stage in stages):
+                log.info("%s: up to date", stage)
+                continue
+            log.info("%s: running", stage)
+            ledger.record(stage, None)
+            getattr(self, f"_{stage}")()
+            ledger.record(stage, state)
+            ran.append(stage)
+        return ran
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon()
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return read_vocabulary(self.folder / VOCABULARY_FILE)
+
+    def _paths(self, *names: str) -> list[Path]:
+        return [self.folder / name for name in names]
+
+    def _forget(self) -> None:
+        for name in "_lexicon", "_entries":
+            vars(self).pop(name, None)
+
+    def _vocabulary(self) -> None:
+        from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
+
+        build_vocabulary(self.options.vocabulary, self.folder)
+
+    def _texts(self) -> None:
+        write_texts(self.inputs.records(self.folder / SUMMARIES_FILE), self.inputs.held_out(), self.folder / TEXTS)
+
+    def _general(self) -> None:
+        tag_texts(self.inputs.tagger, self.folder / TEXTS, self.folder / GENERAL)
+
+    def _match(self) -> None:
+        match_texts(Matcher(self._entries, self._lexicon), *self._paths(TEXTS, MATCHES, WORDS, ENTRIES))
+
+    def _unify(self) -> None:
+        from ner_mtl.recipes.silver.labelling import Labelling
+
+        texts, general, matches, words, unified = self._paths(TEXTS, GENERAL, MATCHES, WORDS, UNIFIED)
+        Labelling(texts, general, matches, words, self._entries, self.options.unify, self._lexicon).write(unified)
+        self._forget()
+        gc.collect()  # training needs the memory
+
+    def _self_training(self) -> None:
+        unified, labelled = self._paths(UNIFIED, LABELLED)
+        if not self_train(unified, labelled, self.options.self_training, self.options.seed):
+            with atomic_path(labelled) as draft:
+                shutil.copyfile(unified, draft)
+
+    def _corpus(self) -> None:
+        documents = read_rows(self.folder / LABELLED, Annotated, "writing")
+        if not self.options.corpus.keep_empty:
+            documents = map(Annotated.with_entities, documents)
+        matcher = Matcher(self._entries, self._lexicon) if self.inputs.joined and self.options.unify.unknown else None
+        others = (joined_documents(corpus, matcher) for corpus in self.inputs.joined)
+        write_corpus(chain(documents, *others), self.folder / CORPUS)
+
+    def _review(self) -> None:
+        documents = read_rows(self.folder / LABELLED, Annotated, "sampling")
+        write_review(documents, self.folder / REVIEW, self.options.review_sentences, self.options.seed)

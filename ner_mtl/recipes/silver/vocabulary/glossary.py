@@ -1,0 +1,147 @@
+"""Reading glossaries, and writing the vocabulary, which is a glossary in CSV."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ner_mtl._internal.files import write_whole
+from ner_mtl._internal.progress import progress
+from ner_mtl.data.io.streams import Stream, list_files, open_streams
+from ner_mtl.data.io.tables import find_name, read_table
+from ner_mtl.errors import InputError
+from ner_mtl.recipes.silver.vocabulary.entries import Entry, merged, name_key, other_names
+from ner_mtl.recipes.tables import as_csv
+
+_TABLES = (".csv", ".tsv")
+_SUFFIXES = (".txt", *_TABLES)
+_NAME_COLUMNS = ("name", "term", "entity", "title", "термин", "название", "понятие", "имя")
+_LABEL_COLUMNS = ("label", "type", "tag", "class", "метка", "тип", "тег", "класс")
+_ALIAS_COLUMNS = ("alias", "synonym", "синоним", "вариант")
+_LONGEST_NAME = 255
+_LINES_BEFORE_HEADER = 5
+_MOST_LABELS = 30
+
+# "Опричнина — политика Ивана IV", but not "Пакт Молотова — Риббентропа".
+_DEFINITION = re.compile(rf"^(.{{0,{_LONGEST_NAME}}}?)(?: [-–—]|:) (?:[a-zа-яё].*|.*[a-zа-яё]{{2}}\.$)")
+# Word puts a tab after each mark, and has bullets of its own.
+_LIST_MARK = re.compile(r"^(?:[-–—•·▪\uf0a7\uf0b7*]|\d{1,4}[.)])\s+")
+_LOOSE_SEPARATOR = re.compile(r";|,\s|\n")
+_LABEL_AFTER_COMMA = re.compile(r"^[^\t]+[,;] ?[A-Z_]{2,}\s*$")
+_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
+_is_count = re.compile(r"\d{1,18}").fullmatch
+_BIO = re.compile(r"[BI]-(\S+)(?: I-\1)*")
+_BIO_PREFIX = re.compile("^(?:[BI]-)+")
+
+Row = tuple[int, str, dict[str, str]]
+
+
+def _text(cell: str) -> str:
+    return _FORMULA_GUARD.sub("", " ".join(cell.replace("\ufeff", "").split()))
+
+
+def _aliases(cell: str) -> list[str]:
+    parts = cell.split("|") if "|" in cell else _LOOSE_SEPARATOR.split(cell)
+    return list(filter(None, map(_text, parts)))
+
+
+def _alias_cell(aliases: tuple[str, ...]) -> str:
+    needs_bar = len(aliases) == 1 and _LOOSE_SEPARATOR.search(aliases[0])
+    return " | ".join(aliases) + (" |" if needs_bar else "")
+
+
+def clean_label(cell: str) -> str | None:
+    """In capitals and with no spaces. "B-PER I-PER" is PER, and a dash or a question mark is no label."""
+    label = _text(cell).upper()
+    label = _BIO_PREFIX.sub("", tags[1] if (tags := _BIO.fullmatch(label)) else label.replace(" ", "_"))
+    return label if any(map(str.isalnum, label)) else None
+
+
+def _has_known_column(cells: Iterable[str]) -> bool:
+    return any(cell.strip(' "').casefold().startswith((*_LABEL_COLUMNS, *_ALIAS_COLUMNS)) for cell in cells)
+
+
+def _is_header(line: str) -> bool:
+    cells = re.split(r"[\t,;]", line)
+    return _has_known_column(cells) and find_name(cells, _NAME_COLUMNS) is not None
+
+
+def _table_rows(stream: Stream) -> list[Row]:
+    rows = list(read_table(stream, _NAME_COLUMNS))
+    names = {name.strip() for _, name, _ in rows}
+    # With no header, the row "вира,TERM" passes for one, and the labels under it for names.
+    if rows and rows[0][2] and not _has_known_column(rows[0][2]) and len(names) <= _MOST_LABELS:
+        are_labels = all(name.isascii() and name.isupper() for name in names)
+        if are_labels or find_name(names, _NAME_COLUMNS) is not None:
+            raise InputError(stream.name, "found no header; start the table with a row such as name,label")
+    return rows
+
+
+def _text_rows(stream: Stream) -> Iterator[Row]:
+    """A name on each line, then optionally a label and aliases after tabs. With a header, it is a table."""
+    lines = [(number, line) for number, line in stream.lines if line.strip() and not line.lstrip().startswith("#")]
+    if any(_is_header(line) for _, line in lines[:_LINES_BEFORE_HEADER]):
+        yield from read_table(stream._replace(lines=iter(lines)), _NAME_COLUMNS)
+        return
+    if len(lines) > 1 and all(_LABEL_AFTER_COMMA.search(line) for _, line in lines):
+        raise InputError(
+            stream.name, "this looks like a table; add the header name,label and save it as .csv", lines[0][0]
+        )
+    for number, line in lines:
+        name, label, *aliases = (_LIST_MARK.sub("", line.strip()) + "\t").split("\t")
+        name = _DEFINITION.sub(r"\1", " ".join(name.split()))
+        yield number, name, {"label": label} | {f"alias {n}": alias for n, alias in enumerate(aliases)}
+
+
+def _entry(file: str, number: int, name: str, cells: dict[str, str]) -> Entry:
+    cells = {column.casefold(): cell for column, cell in cells.items()}
+    name, links = _text(name), cells.get("links", "").strip()
+    # "Тип сущности" will do, but a column named just so comes first.
+    by_first_word = {re.split("[ _]", column)[0]: cell for column, cell in cells.items()} | cells
+    written = next((by_first_word[column] for column in _LABEL_COLUMNS if column in by_first_word), "")
+    label = clean_label(written)
+    aliases = [one for column, cell in cells.items() if column.startswith(_ALIAS_COLUMNS) for one in _aliases(cell)]
+    if not name:
+        raise InputError(file, "this row has no name", number)
+    if len(name) > _LONGEST_NAME:
+        raise InputError(file, f"a name has at most {_LONGEST_NAME} characters; is this a definition?", number)
+    if label and (label == "O" or (len(written.split()) > 2 and "_" in label)):
+        raise InputError(
+            file, f"{written.strip()[:40]!r} cannot be a label; write a type such as PER, or nothing", number
+        )
+    source = _text(cells.get("source", "")) or "glossary"
+    return Entry(
+        name, label, other_names(name, aliases) if aliases else (), source, int(links) if _is_count(links) else 0
+    )
+
+
+def _entries(paths: Iterable[Path | str]) -> Iterator[tuple[str, int, Entry]]:
+    for path in list_files(paths, _SUFFIXES):
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx", ".doc", ".json", ".jsonl"):
+            raise InputError(path, "a glossary is text or CSV; save it as CSV UTF-8")
+        for stream in open_streams(path, _SUFFIXES, lambda _: None):
+            rows = _table_rows(stream) if stream.suffix in _TABLES else _text_rows(stream)
+            for row in progress(rows, "reading entries"):
+                yield stream.name, row[0], _entry(stream.name, *row)
+
+
+def read_vocabulary(*paths: Path | str) -> list[Entry]:
+    """The entries of vocabulary files, glossaries or folders of them, one for each name."""
+    entries = []
+    labelled: dict[str, tuple[str, str, int]] = {}
+    for file, number, entry in _entries(paths):
+        entries.append(entry)
+        if entry.label:
+            label, first_file, first_number = labelled.setdefault(name_key(entry.name), (entry.label, file, number))
+            if label != entry.label:
+                problem = f"{entry.name!r} is {entry.label} here, and {label} at {first_file}:{first_number}"
+                raise InputError(file, f"{problem}; keep one label", number)
+    return merged(entries)
+
+
+def write_vocabulary(path: Path, entries: Iterable[Entry]) -> None:
+    rows = [
+        {"name": e.name, "label": e.label, "aliases": _alias_cell(e.aliases), "source": e.source, "links": e.links}
+        for e in entries
+    ]
+    # Excel reads a file as UTF-8 only after a byte order mark.
+    write_whole(path, "\ufeff" + as_csv(rows))

@@ -1,0 +1,94 @@
+"""A run's folder. Nothing in it is overwritten by another run."""
+
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ner_mtl._internal.files import hold_to, write_whole
+from ner_mtl.data.splitting.splits import Fold
+from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, task_entries
+from ner_mtl.data.tasks import load_tasks
+from ner_mtl.errors import NerMtlError
+from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+
+
+def _folds(model: Path) -> dict[str, Fold]:
+    settings = ModelFolder(model, manifest_only=True).head_settings if (model / MANIFEST).is_file() else {}
+    return {name: Fold(*own["fold"]) for name, own in settings.items() if "fold" in own}
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def unused(cls) -> "RunFolder":
+        return cls(next(path for number in count(1) if not (path := Path("runs", str(number))).exists()))
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "last.ckpt"
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def metrics(self) -> Path:
+        """Written last, so it marks a finished run."""
+        return self.path / "metrics.json"
+
+    def fold(self, number: int) -> "RunFolder":
+        return RunFolder(self.path / f"fold-{number}")
+
+    def fold_models(self) -> list[Path]:
+        """Those of a finished run with `--folds`, or none."""
+        count = self.read_metrics().get("folds", 0) if self.metrics.is_file() else 0
+        return [self.fold(number).model for number in range(1, count + 1)]
+
+    @classmethod
+    def sources_of(cls, model: Path) -> dict[str, str]:
+        """The `--tasks` entry of each of a model's tasks. Once it has left its run's folder, only of named folds."""
+        run = cls(model.resolve().parent)
+        if run.model == model.resolve() and run.metrics.is_file():
+            return run.read_metrics()["sources"]
+        return {name: str(TaskEntry(name, fold=fold)) for name, fold in _folds(model).items() if name in TASK_NAMES}
+
+    @classmethod
+    def as_trained(cls, model: Path, tasks: str) -> str:
+        """`tasks`, with the fold that the model learnt each corpus as. Any other split would test on training text."""
+        sources = [entry for source in cls.sources_of(model).values() for entry in task_entries(source)]
+        by_name, by_path = _folds(model), {entry.path: entry.fold for entry in sources if entry.path}
+        entries = []
+        for entry in task_entries(tasks):
+            path = entry.path and entry.path.resolve()
+            entries.append(
+                entry._replace(path=path, fold=entry.fold or (path and by_path.get(path)) or by_name.get(entry.name))
+            )
+        return ",".join(map(str, entries))
+
+    def hold_to_corpora(self, tasks: str) -> None:
+        """Runs in this folder are compared or averaged, so they must all be on the same corpora."""
+        checksums = " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks))
+        hold_to(self.path / "corpora.crc", checksums, "the corpora have changed")
+
+    def check_empty(self) -> None:
+        if self.config.exists():
+            raise NerMtlError(f"{self.path} holds an earlier run. Give another --output, or --resume to go on with it.")
+        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            raise NerMtlError(f"{self.path} is not empty. Give another --output.")
+
+    def write_config(self, text: str) -> None:
+        write_whole(self.config, text)
+
+    def write_metrics(self, metrics: dict[str, Any]) -> None:
+        write_whole(self.metrics, json.dumps(metrics, ensure_ascii=False, indent=1))
+
+    def read_metrics(self) -> dict[str, Any]:
+        return json.loads(self.metrics.read_text(encoding="utf-8"))

@@ -1,1 +1,0 @@
-"""Evaluating, comparing and tuning models."""

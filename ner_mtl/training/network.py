@@ -1,0 +1,59 @@
+"""One shared encoder, and one head a task."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from torch import Tensor, nn
+
+from ner_mtl.document import Language
+from ner_mtl.encoders.base import Encoder
+from ner_mtl.heads.base import Head
+from ner_mtl.heads.crf.module import CrfHead
+from ner_mtl.heads.mlp.module import MlpHead
+from ner_mtl.heads.nested.module import NestedHead
+from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.relations.module import RelationHead
+from ner_mtl.tags import RelationSet, TagSet
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, tasks: dict[str, TagSet], language: Language = "general") -> None:
+        super().__init__()
+        self.encoder, self.language = encoder, language
+        self.heads: dict[str, Head] = {}
+        # A list, as a ModuleDict refuses task names such as "items" and "type".
+        self.head_list = nn.ModuleList()
+        for name, tags in tasks.items():
+            self.add_task(name, tags)
+
+    def add_task(
+        self, name: str, tags: TagSet, config: HeadConfig | None = None, relation_config: HeadConfig | None = None
+    ) -> None:
+        size, config = self.encoder.output_size, config or HeadConfig()
+        if tags.head == "crf":
+            self.heads[name] = CrfHead(size, tags)
+        else:
+            self.heads[name] = (MlpHead if tags.head == "mlp" else NestedHead)(size, tags, config)
+        self.head_list.append(self.heads[name])
+        if tags.relations:
+            self.add_relations(name, tags.relations, relation_config or config)
+
+    def add_relations(self, task: str, relations: RelationSet, config: HeadConfig) -> None:
+        head = self.heads[task]
+        head.tags = replace(head.tags, relations=relations)
+        head.relations = RelationHead(self.encoder.output_size, head.tags, config)
+
+    def add_type_pairs(self, task: str, type_pairs: Iterable[tuple[str, str]]) -> None:
+        """Let a trained relation head pair more types of entity. Their embeddings start at zero."""
+        head = self.heads[task]
+        assert head.relations and head.tags.relations
+        known = head.tags.relations.type_pairs
+        new = tuple(sorted(set(type_pairs) - set(known)))
+        head.tags = replace(head.tags, relations=head.tags.relations._replace(type_pairs=new + known))
+        if head.relations.config.pair_structure:  # type pairs are the table's first rows
+            table = nn.functional.pad(head.relations.structure.weight.detach(), (0, 0, len(new), 0))
+            head.relations.structure = nn.Embedding.from_pretrained(table, freeze=False)
+
+    def forward(self, passages: Sequence[Sequence[str]]) -> Tensor:
+        """What the heads read: [T words, B passages, size]."""
+        return self.encoder.read(passages)

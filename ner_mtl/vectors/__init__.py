@@ -1,0 +1,1 @@
+"""Word vectors: Navec, word2vec and fastText."""
