@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ner_mtl.data.io.reading import read_text
+from ner_mtl.morphology.dictionary import shared_letters
 from ner_mtl.normal import normal_forms
-from ner_mtl.normal.dictionary import shared_letters
 from ner_mtl.recipes.tables import as_markdown
 
 LABELS = {"Person": "PER", "Location": "LOC", "LocOrg": "LOC", "Org": "ORG"}

@@ -21,11 +21,13 @@ from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
 from ner_mtl.evaluation.matching import count_matches
 from ner_mtl.evaluation.report import precision_recall_f1
-from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.gazetteer.entries import Entry, name_key
+from ner_mtl.gazetteer.glossary import read_vocabulary
+from ner_mtl.gazetteer.matcher import Matcher
 from ner_mtl.recipes.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions, UnifyOptions
 from ner_mtl.recipes.silver.pipeline import Pipeline
-from ner_mtl.recipes.silver.vocabulary import Entry, VocabularyOptions, read_vocabulary, write_vocabulary
-from ner_mtl.recipes.silver.vocabulary.entries import name_key
+from ner_mtl.recipes.silver.vocabulary.build import write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.command import TrainingCLI

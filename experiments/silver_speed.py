@@ -19,11 +19,12 @@ from time import process_time
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
 from ner_mtl.data.raw_text import RecordReader
-from ner_mtl.recipes.silver.matcher import Matcher
+from ner_mtl.gazetteer.glossary import read_vocabulary
+from ner_mtl.gazetteer.matcher import Matcher
 from ner_mtl.recipes.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
 from ner_mtl.recipes.silver.pipeline import Pipeline
 from ner_mtl.recipes.silver.rows import read_rows, write_rows
-from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, read_vocabulary
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.text.tokens import tokenize
 
 _NAMES = r"(?<=[а-я,] )[А-Я][а-я]{3,}(?: [А-Я][а-я]{2,}){0,2}"

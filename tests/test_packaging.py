@@ -29,7 +29,7 @@ def imported_libraries():
 
 
 def test_a_missing_library_is_answered_with_its_extra():
-    base = re.findall(r"^\w+", SETUP["options"]["install_requires"], re.MULTILINE)
+    base = re.findall(r"^\w+", SETUP["options"]["install_requires"].replace("-", "_"), re.MULTILINE)
     optional = imported_libraries().difference(base)
     assert "torch" in optional
     for name in sorted(optional):

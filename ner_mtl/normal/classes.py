@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ner_mtl.normal.dictionary import CACHED_WORDS, readings
+from ner_mtl.morphology.dictionary import CACHED_WORDS, readings
 
 _GOVERNED: dict[str, dict[str, float]] = {
     "без близ вблизи вдоль вместо вне внутри возле вокруг впереди вроде вследствие для до из из-за из-под": {"gent": 1},

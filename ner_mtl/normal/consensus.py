@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from functools import lru_cache
 
-from ner_mtl.normal.dictionary import CACHED_WORDS, likeliest
+from ner_mtl.morphology.dictionary import CACHED_WORDS, likeliest
 from ner_mtl.normal.labels import Kind
 from ner_mtl.normal.mentions import Mention
 from ner_mtl.normal.persons import is_given_name

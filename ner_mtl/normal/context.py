@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import dropwhile, pairwise
 
-from ner_mtl.normal.classes import AGREEING_TYPES, NAME_TYPES, PREPOSITIONS, RELATIVES, is_one_of
-from ner_mtl.normal.dictionary import (
+from ner_mtl.morphology.dictionary import (
     CACHED_WORDS,
     CASES,
     GENDERS,
@@ -18,6 +17,7 @@ from ner_mtl.normal.dictionary import (
     parses,
     slots_of,
 )
+from ner_mtl.normal.classes import AGREEING_TYPES, NAME_TYPES, PREPOSITIONS, RELATIVES, is_one_of
 from ner_mtl.normal.surroundings import Surroundings
 from ner_mtl.normal.verbs import agrees, takes_no_person
 from ner_mtl.normal.words import OPENING_QUOTES

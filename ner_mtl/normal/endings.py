@@ -7,7 +7,7 @@ and a pattern for the end of the stem. Where rows give the same reading, the fir
 import re
 from collections import defaultdict
 
-from ner_mtl.normal.dictionary import CASES, Reading
+from ner_mtl.morphology.dictionary import CASES, Reading
 
 _VOWEL = "[аеёиоуыэюя]"
 _CONSONANT = "[бвгджзклмнпрстфхцчшщ]"

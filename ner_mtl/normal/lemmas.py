@@ -2,7 +2,7 @@
 
 import re
 
-from ner_mtl.normal.dictionary import PERSONAL, familiarity, is_known, likeliest, parses, readings
+from ner_mtl.morphology.dictionary import PERSONAL, familiarity, is_known, likeliest, parses, readings
 from ner_mtl.normal.labels import Kind
 from ner_mtl.normal.words import respell
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
+from ner_mtl.morphology.dictionary import CACHED_WORDS, PERSONAL, Slot, likeliest
 from ner_mtl.normal.context import expectation, fit_to_next_noun
-from ner_mtl.normal.dictionary import CACHED_WORDS, PERSONAL, Slot, likeliest
 from ner_mtl.normal.labels import Kind, kind_of
 from ner_mtl.normal.lemmas import kind_of_proper_noun, lemma
 from ner_mtl.normal.persons import is_given_name, person_analyses

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ner_mtl.normal.dictionary import (
+from ner_mtl.morphology.dictionary import (
     ADJECTIVAL,
     CACHED_WORDS,
     CASES,

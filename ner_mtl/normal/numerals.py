@@ -2,8 +2,8 @@
 
 import re
 
+from ner_mtl.morphology.dictionary import ADJECTIVAL, is_known, likeliest, parses, readings
 from ner_mtl.normal.classes import word_set
-from ner_mtl.normal.dictionary import ADJECTIVAL, is_known, likeliest, parses, readings
 
 _FEW = {"два", "две", "три", "четыре", "оба", "обе", "полтора", "полторы"}
 _BY_GENDER = [

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from functools import lru_cache
 
-from ner_mtl.normal.classes import word_set
-from ner_mtl.normal.dictionary import (
+from ner_mtl.morphology.dictionary import (
     CACHED_WORDS,
     CASES,
     PERSONAL,
@@ -16,6 +15,7 @@ from ner_mtl.normal.dictionary import (
     readings,
     scaled,
 )
+from ner_mtl.normal.classes import word_set
 from ner_mtl.normal.endings import PERSONS
 from ner_mtl.normal.words import Analysis, key, split_compound
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ner_mtl.morphology.dictionary import ADJECTIVAL, Reading, Slot, is_known, likeliest, parses
 from ner_mtl.normal.classes import NAME_TYPES, PLACE_TYPES, PREPOSITIONS, is_one_of
-from ner_mtl.normal.dictionary import ADJECTIVAL, Reading, Slot, is_known, likeliest, parses
 from ner_mtl.normal.labels import Kind
 from ner_mtl.normal.nouns import noun_readings
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ner_mtl.morphology.dictionary import GENDERS, PERSONAL, Reading, is_known, is_russian, likeliest
 from ner_mtl.normal.classes import AGREEING_TYPES, PLACE_TYPES, is_one_of
-from ner_mtl.normal.dictionary import GENDERS, PERSONAL, Reading, is_known, is_russian, likeliest
 from ner_mtl.normal.labels import Kind
 from ner_mtl.normal.numerals import counted_forms
 from ner_mtl.normal.phrase_words import Phrase

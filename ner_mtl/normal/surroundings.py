@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ner_mtl.normal.dictionary import CACHED_WORDS
+from ner_mtl.morphology.dictionary import CACHED_WORDS
 from ner_mtl.normal.words import WORD, tidy
 from ner_mtl.text.spelling import fold
 

@@ -1,7 +1,7 @@
 """What a verb allows of the name beside it."""
 
+from ner_mtl.morphology.dictionary import likeliest, parses
 from ner_mtl.normal.classes import word_set
-from ner_mtl.normal.dictionary import likeliest, parses
 
 # Transitive, but a person is never their object: заявила Белова.
 _SPEECH_VERBS = word_set(

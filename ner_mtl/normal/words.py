@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from ner_mtl.normal.dictionary import CACHED_WORDS, Slot, is_known, shared_letters
+from ner_mtl.morphology.dictionary import CACHED_WORDS, Slot, is_known, shared_letters
 from ner_mtl.text.spelling import COLOUR_CODE_TAIL, INVISIBLE, clean
 
 JOINERS = "-'’"

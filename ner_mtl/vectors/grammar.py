@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ner_mtl._internal.files import atomic_path, cache_folder
 from ner_mtl._internal.progress import progress
+from ner_mtl.morphology import analyzer
 from ner_mtl.vectors.table import WordVectors
 
 log = logging.getLogger(__name__)
@@ -31,14 +32,11 @@ _LEVELS, _PART_SIZE = 6, 3
 
 def _grammeme_levels(words: Sequence[str]) -> NDArray[np.uint8]:
     """[words, grammemes]: each grammeme's probability, on a square-root scale so that a rare reading still shows."""
-    from pymorphy3 import MorphAnalyzer
-
-    dictionary = MorphAnalyzer()
     columns = cache(lambda tag: [column for column, name in enumerate(GRAMMEMES) if name in tag.grammemes])
     shares = np.zeros((len(words), len(GRAMMEMES)), np.float32)
     for row, word in enumerate(progress(words, "looking up grammar, once", unit="word")):
         sums = [0.0] * len(GRAMMEMES)
-        for _, tag, _, score, _ in dictionary.parse(word) if word else ():
+        for _, tag, _, score, _ in analyzer().parse(word) if word else ():
             for column in columns(tag):
                 sums[column] += score
         shares[row] = sums

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ner_mtl.errors import InputError
 from ner_mtl.text.spelling import fold
 from ner_mtl.vectors.files import read_vectors
-from ner_mtl.vectors.navec import navec_path
+from ner_mtl.vectors.navec import open_navec
 
 # Every table is scaled to Navec's spread, so that one set of hyperparameters serves all.
 _SPREAD = 0.3
@@ -65,10 +65,7 @@ def _by_folded_word(words: Sequence[str], table: NDArray, centroids: NDArray[np.
 
 
 def _load_navec() -> WordVectors:
-    from navec import Navec
-
-    navec = Navec.load(navec_path())
-    by_frequency = np.argsort(-np.array(navec.vocab.counts[:-2]), kind="stable")  # <unk> and <pad> come last
+    navec, by_frequency = open_navec()
     words = [navec.vocab.words[row] for row in by_frequency]
     return _by_folded_word(words, navec.pq.indexes[by_frequency], navec.pq.codes.copy())
 

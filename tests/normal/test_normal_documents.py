@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from ner_mtl.errors import NerMtlError
 from ner_mtl.normal import normal_forms
 
-HARD_INPUTS = Path(os.environ.get("NER_MTL_DATA", "missing/data")).parent / "hard-inputs.jsonl"
+HARD_INPUTS = Path(__file__).parents[1] / "cases/hard-inputs.jsonl"
 
 
 @pytest.mark.parametrize(
@@ -108,9 +107,14 @@ def test_importing_loads_no_dictionary():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-@pytest.mark.skipif(not HARD_INPUTS.exists(), reason="needs hard-inputs.jsonl beside NER_MTL_DATA")
 def test_hard_inputs():
     for record in map(json.loads, HARD_INPUTS.read_text(encoding="utf-8").splitlines()):
         entities = record["entities"]
         found = normal_forms(record["text"], [(e["start"], e["end"], e["label"]) for e in entities])
         assert found == [entity.get("normal", form) for entity, form in zip(entities, found, strict=True)]
+
+
+def test_the_dictionary_path_of_pymorphy2_is_not_ours(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYMORPHY2_DICT_PATH", str(tmp_path))
+    script = "import ner_mtl; assert ner_mtl.normalize('Твери') == 'Тверь'"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,9 +2,9 @@ from itertools import product
 
 import pytest
 
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Annotated, Mention
 from ner_mtl.recipes.silver.grades import Grades, grade_words
-from ner_mtl.recipes.silver.lexicon import Lexicon
 from ner_mtl.recipes.silver.partial_labels import Doubter
 from ner_mtl.recipes.silver.self_training import fill_in
 from ner_mtl.runtime.results import Entity

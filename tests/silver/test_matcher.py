@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.matcher import Matcher
-from ner_mtl.recipes.silver.vocabulary import Entry
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.matcher import Matcher
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()

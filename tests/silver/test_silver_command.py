@@ -13,7 +13,8 @@ from test_doubts import ENTRIES, PLAIN
 from ner_mtl.cli.main import main
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.data.tasks import load_tasks
-from ner_mtl.recipes.silver import lexicon, pipeline
+from ner_mtl.morphology import lexicon
+from ner_mtl.recipes.silver import pipeline
 from ner_mtl.recipes.silver.options import STAGES
 
 CONFIGS = Path(__file__).parents[2] / "configs"

@@ -14,14 +14,16 @@ from wiki_server import Api, serving
 from ner_mtl._internal.options import parse_flags
 from ner_mtl.cli import silver
 from ner_mtl.errors import NerMtlError
+from ner_mtl.gazetteer.glossary import read_vocabulary
+from ner_mtl.gazetteer.matcher import Matcher
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Annotated
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.options import SilverOptions
 from ner_mtl.recipes.silver.pipeline import Pipeline
 from ner_mtl.recipes.silver.rows import read_rows
-from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, client, read_vocabulary, wikipedia, write_vocabulary
-from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
+from ner_mtl.recipes.silver.vocabulary import client, wikipedia
+from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary, write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.wikitext import read_article
 from ner_mtl.text.tokens import tokenize
 

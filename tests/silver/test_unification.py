@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from ner_mtl.data.formats.writing import sentence_rows
 from ner_mtl.document import Document, Span
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.matcher import Matcher
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Mention
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.unification import UsualLabels, unify
-from ner_mtl.recipes.silver.vocabulary import Entry
 from ner_mtl.text.tokens import tokenize
 
 LEXICON = Lexicon()

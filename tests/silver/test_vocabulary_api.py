@@ -10,8 +10,10 @@ from small_wiki import WIKI, dump_xml
 from wiki_server import Api, error, serving
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, client, read_vocabulary
+from ner_mtl.gazetteer.glossary import read_vocabulary
+from ner_mtl.recipes.silver.vocabulary import client
 from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 
 ITEMS = {
     "Россия": (["Q3624078"], ["Русь-матушка", "РФ"]),

@@ -11,8 +11,13 @@ from hypothesis import strategies as st
 from small_wiki import WIKI, dump_xml, multistream
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.recipes.silver.vocabulary import Entry, VocabularyOptions, dump_file, dump_index
-from ner_mtl.recipes.silver.vocabulary import dump_xml as xml_module
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
+from ner_mtl.recipes.silver.vocabulary import dump_file
+from ner_mtl.recipes.silver.vocabulary import dump_index
+from ner_mtl.recipes.silver.vocabulary import dump_xml
+from ner_mtl.recipes.silver.vocabulary import as
+from ner_mtl.recipes.silver.vocabulary import xml_module
 from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
 from ner_mtl.recipes.silver.vocabulary.store import open_store
 
@@ -61,8 +66,8 @@ def indexed(monkeypatch):
     """The titles that the index reads, in small chunks and with frequent commits."""
     titles, row = [], xml_module.Site.row
     monkeypatch.setattr(xml_module.Site, "row", lambda *given: titles.append(given[1][:90]) or row(*given))
-    monkeypatch.setattr(dump_file, "_CHUNK", 257)
-    monkeypatch.setattr(dump_index, "_XML_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr(dump_file, "CHUNK_BYTES", 257)
+    monkeypatch.setattr(dump_index, "XML_BETWEEN_COMMITS", 0)
     return titles
 
 

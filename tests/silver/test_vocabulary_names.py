@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.vocabulary import Entry
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.variants import names_of
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.vocabulary.crawl import Links
 from ner_mtl.recipes.silver.vocabulary.naming import Namer, join_namesakes
-from ner_mtl.recipes.silver.vocabulary.titles import is_name, names_of, normal_title
+from ner_mtl.recipes.silver.vocabulary.titles import is_name, normal_title
 from ner_mtl.recipes.silver.vocabulary.wikitext import read_article
 
 LEXICON = Lexicon()

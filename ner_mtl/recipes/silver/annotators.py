@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ner_mtl._internal.files import write_whole
+from ner_mtl.gazetteer.matcher import Matcher
 from ner_mtl.recipes.silver.annotation import Annotated
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.rows import read_rows, write_rows
 from ner_mtl.recipes.tables import as_csv
 from ner_mtl.runtime.tagger import Tagger

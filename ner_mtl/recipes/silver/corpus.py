@@ -11,8 +11,8 @@ from ner_mtl._internal.files import atomic_path
 from ner_mtl.data.corpus import SPLITS, Corpus
 from ner_mtl.document import Offsets, flatten
 from ner_mtl.errors import NerMtlError
+from ner_mtl.gazetteer.matcher import Matcher
 from ner_mtl.recipes.silver.annotation import Annotated, Mention
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.unification import unify
 from ner_mtl.text.tokens import tokenize
 

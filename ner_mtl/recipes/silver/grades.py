@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from math import inf
 
 from ner_mtl._internal.progress import progress
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.likeness import Term, likely_labels, likeness, term_of
+from ner_mtl.morphology.lexicon import Lexicon
+from ner_mtl.recipes.silver.termhood import Term, likely_labels, likeness, term_of
+from ner_mtl.vectors.table import load_vectors
 
 # A noun and an adjective that are likely, in capitals if very likely; then any word that is possible.
 NOUNS, ADJECTIVES, POSSIBLE = "nN", "aA", "?"
@@ -61,7 +62,8 @@ def grade_words(
     ]
     in_entries = Counter(term for phrase, _ in phrases for term in dict.fromkeys(phrase))
     grades = Grades({token: _plain_letter(token) for token in words})
-    rows = lexicon.vectors.rows([term.lemma for term in in_text]).tolist()
+    vectors = load_vectors("navec")
+    rows = vectors.rows([term.lemma for term in in_text]).tolist()
     ranks = {term: row or inf for term, row in zip(in_text, rows, strict=True)}
 
     if len(phrases) < _FEWEST_ENTRIES or not terms:
@@ -70,10 +72,10 @@ def grade_words(
                 grades.letters[token] = POSSIBLE
         return grades
 
-    scores = likeness(in_entries, in_text, lexicon)
+    scores = likeness(in_entries, in_text, vectors)
     likely = _threshold(scores, in_text, most_likely)
     heads = [(max(phrase, key=lambda term: term.is_noun), label) for phrase, label in phrases]
-    labels = likely_labels(heads, [term for term in scores if term.is_noun and scores[term] > likely], lexicon)
+    labels = likely_labels(heads, [term for term in scores if term.is_noun and scores[term] > likely], vectors)
     often = max(_MANY_TIMES, sum(words.values()) / _FEW_TOKENS)
     for token, term in terms.items():
         score = scores[term]

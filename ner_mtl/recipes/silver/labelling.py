@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 
 from ner_mtl.document import Offsets
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.matcher import Matcher
+from ner_mtl.gazetteer.variants import form_words
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Annotated, Mention
-from ner_mtl.recipes.silver.forms import form_words
 from ner_mtl.recipes.silver.grades import grade_words
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.options import UnifyOptions
 from ner_mtl.recipes.silver.partial_labels import Doubter
 from ner_mtl.recipes.silver.rows import read_rows
 from ner_mtl.recipes.silver.splitting import write_with_splits
 from ner_mtl.recipes.silver.unification import Found, UsualLabels, unify
-from ner_mtl.recipes.silver.vocabulary import Entry
 from ner_mtl.text.tokens import tokenize
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.recipes.silver.vocabulary import VocabularyOptions
+from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 
 STAGES = ("vocabulary", "texts", "general", "match", "unify", "self_training", "corpus", "review")
 

@@ -16,18 +16,20 @@ from ner_mtl._internal.gc_threshold import seldom_collecting
 from ner_mtl._internal.stage_cache import Ledger, contents, fingerprint, sizes
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.errors import InputError
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.glossary import read_vocabulary
+from ner_mtl.gazetteer.matcher import Matcher
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Annotated
 from ner_mtl.recipes.silver.annotators import match_texts, tag_texts
 from ner_mtl.recipes.silver.corpus import joined_documents, write_corpus
 from ner_mtl.recipes.silver.inputs import Inputs, expanded
-from ner_mtl.recipes.silver.lexicon import Lexicon
-from ner_mtl.recipes.silver.matcher import Matcher
 from ner_mtl.recipes.silver.options import STAGES, SilverOptions
 from ner_mtl.recipes.silver.review import write_review
 from ner_mtl.recipes.silver.rows import read_rows
 from ner_mtl.recipes.silver.self_training import self_train
 from ner_mtl.recipes.silver.texts import write_texts
-from ner_mtl.recipes.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE, Entry, read_vocabulary
+from ner_mtl.recipes.silver.vocabulary.build import SUMMARIES_FILE, VOCABULARY_FILE
 
 log = logging.getLogger(__name__)
 

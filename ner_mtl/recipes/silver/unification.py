@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from ner_mtl.document import Offsets
+from ner_mtl.gazetteer.variants import form_words
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Mention
-from ner_mtl.recipes.silver.forms import form_words
-from ner_mtl.recipes.silver.lexicon import Lexicon
 
 # A name's usual label has this share of its mentions.
 _USUAL_SHARE = 2 / 3

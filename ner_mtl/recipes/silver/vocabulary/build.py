@@ -1,20 +1,21 @@
 """The vocabulary stage: glossaries and Wikipedia into one folder."""
 
 import logging
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
 from ner_mtl._internal.files import file_sha256, write_whole
 from ner_mtl.errors import InputError, NerMtlError
-from ner_mtl.recipes.silver.vocabulary import SUMMARIES_FILE, VOCABULARY_FILE
-from ner_mtl.recipes.silver.vocabulary.entries import Entry, merged
-from ner_mtl.recipes.silver.vocabulary.glossary import read_vocabulary, write_vocabulary
+from ner_mtl.gazetteer.entries import Entry, merged
+from ner_mtl.gazetteer.glossary import LOOSE_SEPARATOR, read_vocabulary
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.store import open_store
+from ner_mtl.recipes.tables import as_csv
 
 log = logging.getLogger(__name__)
 
-PROGRESS_FILE = "wikipedia.sqlite"
+VOCABULARY_FILE, SUMMARIES_FILE, PROGRESS_FILE = "vocabulary.csv", "summaries.jsonl", "wikipedia.sqlite"
 _DIGEST_FILE = ".vocabulary.sha256"
 
 
@@ -35,6 +36,20 @@ def _from_wikipedia(options: VocabularyOptions, folder: Path) -> list[Entry]:
             if store.is_empty():
                 raise
             raise NerMtlError(f"{error}. {kept}") from None
+
+
+def _alias_cell(aliases: tuple[str, ...]) -> str:
+    needs_bar = len(aliases) == 1 and LOOSE_SEPARATOR.search(aliases[0])
+    return " | ".join(aliases) + (" |" if needs_bar else "")
+
+
+def write_vocabulary(path: Path, entries: Iterable[Entry]) -> None:
+    rows = [
+        {"name": e.name, "label": e.label, "aliases": _alias_cell(e.aliases), "source": e.source, "links": e.links}
+        for e in entries
+    ]
+    # Excel reads a file as UTF-8 only after a byte order mark.
+    write_whole(path, "\ufeff" + as_csv(rows))
 
 
 def _write_keeping_edits(entries: list[Entry], folder: Path) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ner_mtl.data.io.streams import damage_reported
 
-_CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 _PACKED_CHUNK = 1 << 16
 
 # Where a bzip2 stream starts in the XML and in the file. A "multistream" dump has one for each hundred pages.
@@ -38,7 +38,7 @@ class DumpFile:
                     self.restarts.append((place, file.tell()))
                 stream = bz2.BZ2Decompressor()
             packed = file.read(_PACKED_CHUNK) if stream.needs_input else b""
-            chunk = stream.decompress(packed, _CHUNK)
+            chunk = stream.decompress(packed, CHUNK_BYTES)
             if not (packed or chunk or stream.eof) and stream.needs_input and not file.peek(1):
                 return
             place += len(chunk)
@@ -50,7 +50,7 @@ class DumpFile:
         reader = opener(file) if opener else file
         try:
             reader.seek(start)
-            while chunk := reader.read1(_CHUNK):
+            while chunk := reader.read1(CHUNK_BYTES):
                 yield chunk
         except EOFError:
             return

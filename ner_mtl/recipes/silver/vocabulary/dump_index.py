@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _SAMPLE = 1 << 16
 _LARGEST_PAGE = 64 << 20
-_XML_BETWEEN_COMMITS = 32 << 20
+XML_BETWEEN_COMMITS = 32 << 20
 
 
 @dataclass
@@ -104,7 +104,7 @@ class DumpIndex:
                 place += done
                 if len(rest) > _LARGEST_PAGE:
                     raise InputError(path, "a page is over 64 MB; use a dump of current revisions, without history")
-                if place - state.place > _XML_BETWEEN_COMMITS:
+                if place - state.place > XML_BETWEEN_COMMITS:
                     self._save(rows, place)
                     rows = []
                 bar.update(self.file.bytes_read - bar.n)

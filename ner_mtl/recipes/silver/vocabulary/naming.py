@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.gazetteer.entries import Entry, joined, name_key, namesakes, other_names
+from ner_mtl.gazetteer.variants import names_of
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.vocabulary.crawl import Links
-from ner_mtl.recipes.silver.vocabulary.entries import Entry, joined, name_key, namesakes, other_names
 from ner_mtl.recipes.silver.vocabulary.selection import Lemmas, has_phrase, lemma_sets, same_words
-from ner_mtl.recipes.silver.vocabulary.titles import is_name, names_of
+from ner_mtl.recipes.silver.vocabulary.titles import is_name
 
 # A link's text is an alias if this many articles use it.
 _LEAST_USES = 2

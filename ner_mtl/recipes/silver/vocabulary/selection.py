@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
-from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.gazetteer.variants import without_qualifier
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.source import Page
-from ner_mtl.recipes.silver.vocabulary.titles import category_name, is_name, without_qualifier
+from ner_mtl.recipes.silver.vocabulary.titles import category_name, is_name
 from ner_mtl.text.tokens import tokenize
 
 log = logging.getLogger(__name__)

@@ -6,14 +6,12 @@ import unicodedata
 from urllib.parse import unquote
 
 from ner_mtl.errors import NerMtlError
-from ner_mtl.recipes.silver.lexicon import Lexicon
 
 _LONGEST_TITLE = 255
 _is_illegal = re.compile(r"[#<>\[\]|{}\x00-\x1f\x7f\ufffd]").search
 _drop_direction_marks = re.compile("[\u200e\u200f\u202a-\u202e]").sub
 _drop_long_numbers = re.compile(r"&#[0-9]{100,};?").sub
 _CATEGORY_PREFIX = re.compile(r"^(?:https?://[^/]+/wiki/[^:]+:|(?:Категория|Category|К) ?:)", re.I)
-_QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
 
 _MONTH = "(?:январ|феврал|март|апрел|ма|июн|июл|август|сентябр|октябр|ноябр|декабр)"
 _CALENDAR = re.compile(
@@ -23,8 +21,6 @@ _CALENDAR = re.compile(
     re.I,
 )
 _LIST = re.compile(r"(?:Спис(?:ок|ки)|Хронология|Lists? of) ")
-_PARTICLES = frozenset({"де", "фон", "ван", "дер", "ден", "да", "ди", "дю", "ла", "ле", "ибн", "оглы", "кызы", "цу"})
-_PATRONYMIC = re.compile(r"\w+(?:ич|вна|чна)")
 
 
 def unescaped(text: str) -> str:
@@ -48,31 +44,7 @@ def category_name(written: str) -> str:
     raise NerMtlError(f"{written!r} cannot be the name of a category")
 
 
-def without_qualifier(title: str) -> str:
-    return _QUALIFIER.sub("", title)
-
-
 def is_name(text: str) -> bool:
     """Not a date, a number, a single letter or the title of a list, nor what no title can be."""
     is_title = 1 < len(text) <= _LONGEST_TITLE and text == " ".join(text.split())
     return is_title and not _CALENDAR.fullmatch(text) and not _LIST.match(text)
-
-
-def _is_capitalised(words: list[str]) -> bool:
-    return bool(words) and words[0][0].isupper() and all(word[0].isupper() or word in _PARTICLES for word in words)
-
-
-def names_of(title: str, lexicon: Lexicon) -> list[str]:
-    """Without a qualifier in brackets. "Пугачёв, Емельян Иванович" gives each usual order, the fullest first."""
-    name = without_qualifier(title)
-    surname, _, rest = name.partition(", ")
-    given = rest.split()
-    if "," in rest or surname.count(" ") > 2 or not _is_capitalised(given):
-        return [name]
-    if len(given) == 1 and not lexicon[rest].is_name:
-        # "Москва, Кремль", or a person whose name the dictionary lacks.
-        return [name, f"{rest} {surname}"]
-    names = [f"{rest} {surname}", f"{surname} {rest}"]
-    if len(given) == 2 and _PATRONYMIC.fullmatch(given[1]):
-        names += [f"{given[0]} {surname}", f"{given[0][0]}. {given[1][0]}. {surname}"]
-    return names

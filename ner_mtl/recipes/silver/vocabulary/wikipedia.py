@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from ner_mtl._internal.progress import progress
-from ner_mtl.recipes.silver.lexicon import Lexicon
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.glossary import clean_label, read_vocabulary
+from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.rows import write_rows
 from ner_mtl.recipes.silver.vocabulary.api import ApiSource
 from ner_mtl.recipes.silver.vocabulary.client import Client
 from ner_mtl.recipes.silver.vocabulary.crawl import Crawl
 from ner_mtl.recipes.silver.vocabulary.dumps import DumpSource, dump_files
-from ner_mtl.recipes.silver.vocabulary.entries import Entry
-from ner_mtl.recipes.silver.vocabulary.glossary import clean_label, read_vocabulary
 from ner_mtl.recipes.silver.vocabulary.naming import Namer, join_namesakes
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.selection import select

@@ -15,8 +15,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from ner_mtl._internal.progress import progress
-from ner_mtl.recipes.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
+from ner_mtl.morphology.lexicon import NOMINAL, Lexicon, is_abbreviation
 from ner_mtl.text.spelling import fold
+from ner_mtl.vectors.table import WordVectors
 
 # Running words drawn from each side, which bounds time and memory.
 _SAMPLE = 10_000
@@ -41,13 +42,13 @@ def term_of(token: str, lexicon: Lexicon) -> Term | None:
     return Term((word.nominal_lemmas or word.lemmas)[0], word.kind == "term", False)
 
 
-def _features(terms: Sequence[Term], lexicon: Lexicon) -> Any:
+def _features(terms: Sequence[Term], vectors: WordVectors) -> Any:
     lemmas = [term.lemma.rstrip("+") for term in terms]
-    rows = lexicon.vectors.rows(lemmas)
-    vectors = lexicon.vectors.vectors(rows)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    rows = vectors.rows(lemmas)
+    table = vectors.vectors(rows)
+    table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-9
     shapes = [(term.is_noun, term.is_abbreviation, term.lemma.isascii()) for term in terms]
-    dense = sparse.csr_matrix(np.column_stack([vectors, shapes, rows == 0]))
+    dense = sparse.csr_matrix(np.column_stack([table, shapes, rows == 0]))
     return sparse.hstack([dense, 1.5 * _letter_groups.transform(lemmas)], "csr")
 
 
@@ -60,29 +61,29 @@ def _sampled(counts: Mapping[Any, int]) -> dict[Any, int]:
     return {key: count for key, count in zip(counts, drawn.tolist(), strict=True) if count}
 
 
-def _in_parts(predict: Any, terms: Sequence[Term], lexicon: Lexicon) -> dict[Term, Any]:
+def _in_parts(predict: Any, terms: Sequence[Term], vectors: WordVectors) -> dict[Term, Any]:
     firsts = progress(range(0, len(terms), _AT_ONCE), "grading words")
-    parts = (predict(_features(terms[first : first + _AT_ONCE], lexicon)) for first in firsts)
+    parts = (predict(_features(terms[first : first + _AT_ONCE], vectors)) for first in firsts)
     return dict(zip(terms, np.concatenate(list(parts)).tolist(), strict=True))
 
 
-def likeness(in_entries: Mapping[Term, int], in_text: Mapping[Term, int], lexicon: Lexicon) -> dict[Term, float]:
+def likeness(in_entries: Mapping[Term, int], in_text: Mapping[Term, int], vectors: WordVectors) -> dict[Term, float]:
     """The log-odds of each of the text's terms."""
     sides = _sampled(in_text), _sampled(in_entries)
     total = min(sum(in_entries.values()), _SAMPLE)
     weights: list[NDArray] = [np.array(list(side.values())) * total / sum(side.values()) for side in sides]
-    features = _features([*sides[0], *sides[1]], lexicon)
+    features = _features([*sides[0], *sides[1]], vectors)
     model = LogisticRegression(C=0.4, max_iter=300)
     model.fit(features, np.repeat([0, 1], list(map(len, sides))), np.concatenate(weights))
-    return _in_parts(model.decision_function, list(in_text), lexicon)
+    return _in_parts(model.decision_function, list(in_text), vectors)
 
 
-def likely_labels(heads: Iterable[tuple[Term, str]], terms: Sequence[Term], lexicon: Lexicon) -> dict[Term, str]:
+def likely_labels(heads: Iterable[tuple[Term, str]], terms: Sequence[Term], vectors: WordVectors) -> dict[Term, str]:
     """For each term, the label of a phrase that it heads, from the entries' head words and labels."""
     counts = _sampled(Counter(heads))
     labels = [label for _, label in counts]
     if len(set(labels)) == 1 or not terms:
         return dict.fromkeys(terms, labels[0])
     model = LogisticRegression(C=3, max_iter=300)
-    model.fit(_features([term for term, _ in counts], lexicon), labels, list(counts.values()))
-    return _in_parts(model.predict, terms, lexicon)
+    model.fit(_features([term for term, _ in counts], vectors), labels, list(counts.values()))
+    return _in_parts(model.predict, terms, vectors)

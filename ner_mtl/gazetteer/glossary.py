@@ -1,16 +1,14 @@
-"""Reading glossaries, and writing the vocabulary, which is a glossary in CSV."""
+"""Reading glossaries: lists and tables of names."""
 
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ner_mtl._internal.files import write_whole
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.streams import Stream, list_files, open_streams
 from ner_mtl.data.io.tables import find_name, read_table
 from ner_mtl.errors import InputError
-from ner_mtl.recipes.silver.vocabulary.entries import Entry, merged, name_key, other_names
-from ner_mtl.recipes.tables import as_csv
+from ner_mtl.gazetteer.entries import Entry, merged, name_key, other_names
 
 _TABLES = (".csv", ".tsv")
 _SUFFIXES = (".txt", *_TABLES)
@@ -25,7 +23,7 @@ _MOST_LABELS = 30
 _DEFINITION = re.compile(rf"^(.{{0,{_LONGEST_NAME}}}?)(?: [-–—]|:) (?:[a-zа-яё].*|.*[a-zа-яё]{{2}}\.$)")
 # Word puts a tab after each mark, and has bullets of its own.
 _LIST_MARK = re.compile(r"^(?:[-–—•·▪\uf0a7\uf0b7*]|\d{1,4}[.)])\s+")
-_LOOSE_SEPARATOR = re.compile(r";|,\s|\n")
+LOOSE_SEPARATOR = re.compile(r";|,\s|\n")
 _LABEL_AFTER_COMMA = re.compile(r"^[^\t]+[,;] ?[A-Z_]{2,}\s*$")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 _is_count = re.compile(r"\d{1,18}").fullmatch
@@ -40,13 +38,8 @@ def _text(cell: str) -> str:
 
 
 def _aliases(cell: str) -> list[str]:
-    parts = cell.split("|") if "|" in cell else _LOOSE_SEPARATOR.split(cell)
+    parts = cell.split("|") if "|" in cell else LOOSE_SEPARATOR.split(cell)
     return list(filter(None, map(_text, parts)))
-
-
-def _alias_cell(aliases: tuple[str, ...]) -> str:
-    needs_bar = len(aliases) == 1 and _LOOSE_SEPARATOR.search(aliases[0])
-    return " | ".join(aliases) + (" |" if needs_bar else "")
 
 
 def clean_label(cell: str) -> str | None:
@@ -136,12 +129,3 @@ def read_vocabulary(*paths: Path | str) -> list[Entry]:
                 problem = f"{entry.name!r} is {entry.label} here, and {label} at {first_file}:{first_number}"
                 raise InputError(file, f"{problem}; keep one label", number)
     return merged(entries)
-
-
-def write_vocabulary(path: Path, entries: Iterable[Entry]) -> None:
-    rows = [
-        {"name": e.name, "label": e.label, "aliases": _alias_cell(e.aliases), "source": e.source, "links": e.links}
-        for e in entries
-    ]
-    # Excel reads a file as UTF-8 only after a byte order mark.
-    write_whole(path, "\ufeff" + as_csv(rows))

@@ -7,11 +7,21 @@ from typing import NamedTuple
 
 from ner_mtl._internal.progress import progress
 from ner_mtl.document import Span, flatten
-from ner_mtl.recipes.silver.forms import entry_forms
-from ner_mtl.recipes.silver.lexicon import NOMINAL, Lexicon, is_abbreviation
-from ner_mtl.recipes.silver.vocabulary import Entry
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.gazetteer.variants import entry_forms
+from ner_mtl.morphology.lexicon import NOMINAL, Lexicon, is_abbreviation
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import Tokens
+from ner_mtl.vectors.navec import frequent_words
+
+# The lemmas of this many of the most frequent words of news are common.
+_COMMON_WORDS = 1500
+
+
+@cache
+def _common_lemmas() -> frozenset[str]:
+    lexicon = Lexicon()
+    return frozenset(lexicon[word].lemma for word in frequent_words(_COMMON_WORDS))
 
 
 class Match(NamedTuple):
@@ -98,7 +108,7 @@ class Matcher:
             return False
         if len(words) == 1 and self.lexicon[words[0]].is_name:
             return True
-        common = self.lexicon.common_lemmas
+        common = _common_lemmas()
         return all(word.isalpha() and self.lexicon[word].lemma in common for word in words if word[:1].isalnum())
 
     def _add(self, form: _Form) -> None:

@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from ner_mtl.morphology import analyzer
+
 CASES = ("nomn", "gent", "datv", "accs", "ablt", "loct")
 # What words agree in besides case. The plural has no genders.
 GENDERS = ("masc", "femn", "neut", "plur")
@@ -34,23 +36,16 @@ class Reading(NamedTuple):
         return Reading(self.nominative, self.slot, self.weight * factor, self.marks)
 
 
-@cache
-def _analyzer() -> Any:
-    from pymorphy3 import MorphAnalyzer
-
-    return MorphAnalyzer()
-
-
 @lru_cache(CACHED_WORDS)
 def is_known(word: str, exactly: bool = False) -> bool:
     """`exactly` keeps е from standing for ё."""
-    return bool(is_russian(word)) and _analyzer().word_is_known(word, strict=exactly)
+    return bool(is_russian(word)) and analyzer().word_is_known(word, strict=exactly)
 
 
 @lru_cache(CACHED_WORDS)
 def parses(word: str) -> list[Any]:
     """pymorphy's analyses, the likeliest first. For an unknown word they are guesses by analogy."""
-    return _analyzer().parse(word) if is_russian(word) else []
+    return analyzer().parse(word) if is_russian(word) else []
 
 
 def known_ending(word: str) -> str | None:
@@ -94,7 +89,7 @@ def _nominative(parse: Any, nominatives: list[Any]) -> Any:
 
 def familiarity(form: Any) -> float:
     """From 0.6 to 1, by OpenCorpora's texts. Nothing else says that лагере is likelier лагерь than лагер."""
-    return min(1, 0.6 + _analyzer().prob_estimator.p_t_given_w.prob(form.word, form.tag))
+    return min(1, 0.6 + analyzer().prob_estimator.p_t_given_w.prob(form.word, form.tag))
 
 
 @lru_cache(CACHED_WORDS)

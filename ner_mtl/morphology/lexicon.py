@@ -1,11 +1,11 @@
-"""What pymorphy's dictionary says of a word, looked up once for each spelling."""
+"""A word's lemmas and part of speech, looked up once for each spelling."""
 
-from functools import cache, cached_property
+from functools import cache
 from sys import intern
 from typing import Any, Literal, NamedTuple
 
+from ner_mtl.morphology import analyzer
 from ner_mtl.text.spelling import fold
-from ner_mtl.vectors.table import WordVectors, load_vectors
 
 # "term": a noun, or a word in Latin letters. "function": a preposition, pronoun and the like, a number or a sign.
 Kind = Literal["term", "adjective", "other", "function"]
@@ -17,8 +17,6 @@ _KINDS: dict[str, Kind] = {
 }
 _NAMES = frozenset({"Name", "Surn", "Patr", "Geox", "Orgn", "Trad"})
 NOMINAL: tuple[Kind, ...] = ("term", "adjective")
-# The lemmas of this many of the most frequent words of news are common.
-_COMMON_WORDS = 1500
 # A reading less probable than this is unlikely.
 _UNLIKELY = 0.1
 _LONGEST_WORD, _LONGEST_ABBREVIATION = 50, 5
@@ -53,20 +51,6 @@ def _traits(tag: Any) -> tuple[Kind, bool, bool, bool]:
 class Lexicon(dict[str, Word]):
     """`lexicon[token]`, for any token."""
 
-    @cached_property
-    def _analyzer(self) -> Any:
-        from pymorphy3 import MorphAnalyzer
-
-        return MorphAnalyzer(result_type=None)  # plain tuples are faster
-
-    @cached_property
-    def vectors(self) -> WordVectors:
-        return load_vectors("navec")
-
-    @cached_property
-    def common_lemmas(self) -> frozenset[str]:
-        return frozenset(self[word].lemma for word in self.vectors.words[1 : _COMMON_WORDS + 1])
-
     def __missing__(self, token: str) -> Word:
         spelling = fold(token).lower()
         if spelling not in self:
@@ -81,7 +65,7 @@ class Lexicon(dict[str, Word]):
         lemmas: dict[str, bool] = {}
         chances: dict[Kind, float] = {}
         is_name = is_genitive = False
-        for _, tag, lemma, chance, _ in self._analyzer.parse(spelling):
+        for _, tag, lemma, chance, _ in analyzer().parse(spelling):
             kind, is_participle, names, genitive = _traits(tag)
             # A participle's lemma is its verb, whose other forms it should not match.
             lemma = intern(lemma.replace("ё", "е") + "+" * is_participle)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ner_mtl.recipes.silver.lexicon import Lexicon, is_abbreviation
-from ner_mtl.recipes.silver.vocabulary import Entry
-from ner_mtl.recipes.silver.vocabulary.titles import names_of
+from ner_mtl.gazetteer.entries import Entry
+from ner_mtl.morphology.lexicon import Lexicon, is_abbreviation
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import tokenize
 
@@ -13,6 +12,33 @@ _QUOTES = ("«", "»")
 # A glossary with fewer one-word entries does not show how it uses capitals.
 _ENOUGH_WORDS = 5
 _is_plain = re.compile("[А-я ]*").fullmatch
+_QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
+_PARTICLES = frozenset({"де", "фон", "ван", "дер", "ден", "да", "ди", "дю", "ла", "ле", "ибн", "оглы", "кызы", "цу"})
+_PATRONYMIC = re.compile(r"\w+(?:ич|вна|чна)")
+
+
+def without_qualifier(title: str) -> str:
+    return _QUALIFIER.sub("", title)
+
+
+def _is_capitalised(words: list[str]) -> bool:
+    return bool(words) and words[0][0].isupper() and all(word[0].isupper() or word in _PARTICLES for word in words)
+
+
+def names_of(title: str, lexicon: Lexicon) -> list[str]:
+    """Without a qualifier in brackets. "Пугачёв, Емельян Иванович" gives each usual order, the fullest first."""
+    name = without_qualifier(title)
+    surname, _, rest = name.partition(", ")
+    given = rest.split()
+    if "," in rest or surname.count(" ") > 2 or not _is_capitalised(given):
+        return [name]
+    if len(given) == 1 and not lexicon[rest].is_name:
+        # "Москва, Кремль", or a person whose name the dictionary lacks.
+        return [name, f"{rest} {surname}"]
+    names = [f"{rest} {surname}", f"{surname} {rest}"]
+    if len(given) == 2 and _PATRONYMIC.fullmatch(given[1]):
+        names += [f"{given[0]} {surname}", f"{given[0][0]}. {given[1][0]}. {surname}"]
+    return names
 
 
 def form_words(text: str) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Lists of names, and finding them in text in any inflection."""
