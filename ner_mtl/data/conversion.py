@@ -26,7 +26,7 @@ from ner_mtl.document import Document
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.tags import TagSet
 from ner_mtl.text.japanese import language_of
-from ner_mtl.text.spelling import HALF_EMOJI
+from ner_mtl.text.spelling import LONE_SURROGATE
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
@@ -62,7 +62,7 @@ def _prepared(corpus: Splits | Iterable[Document], form: str) -> tuple[Splits, T
         raise NerMtlError("conllu holds a label for every word, and this corpus has entities; use conll")
     for loss in losses(documents, form, kind):
         log.warning("%s cannot hold %s", form, loss)
-    whole = partial(HALF_EMOJI.sub, "?")
+    whole = partial(LONE_SURROGATE.sub, "?")
     for part in splits.values():
         part[:] = (replace(one, id=whole(one.id), text=whole(one.text), language=language) for one in part)
     return splits, TagSet(kind, tuple(sorted({span.label for document in documents for span in document.spans})))

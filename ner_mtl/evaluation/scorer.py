@@ -11,7 +11,7 @@ from ner_mtl.evaluation.gold import Gold, gold_of
 from ner_mtl.evaluation.matching import GOLD, SCHEMES, count_exact, count_matches
 from ner_mtl.evaluation.report import RELATION_SETTINGS, Scores, label_figures, labels_to_score, summarize
 from ner_mtl.tags import TagSet
-from ner_mtl.text.places import sentence_of
+from ner_mtl.text.alignment import sentence_of
 from ner_mtl.text.tokens import Tokens
 
 

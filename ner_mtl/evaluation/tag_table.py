@@ -8,7 +8,7 @@ import numpy as np
 from ner_mtl.document import Span, flatten
 from ner_mtl.evaluation.report import FIGURES, Scores, format_table, label_figures
 from ner_mtl.evaluation.scorer import Judged
-from ner_mtl.text.places import token_span
+from ner_mtl.text.alignment import token_span
 from ner_mtl.text.tokens import Tokens
 
 ONE_LABEL = "MISC"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ner_mtl._internal.streaming import groups
 from ner_mtl.document import Language
-from ner_mtl.text.japanese import respelt_stops
+from ner_mtl.text.japanese import normalize_stops
 from ner_mtl.text.sentences import cut_long, passage_ends
 from ner_mtl.text.spelling import mark_punctuation
 from ner_mtl.text.tokens import Tokens, tokenize
@@ -71,7 +71,9 @@ def _given_pieces(tokens: Tokens, context: int) -> Iterator[Piece]:
 def pieces(source: str | Tokenized, context: int, language: Language = "general") -> Iterator[Piece]:
     """At least one piece. Their passages are those of the text tokenised whole."""
     if not isinstance(source, str):
-        tokens = source.tokens._replace(words=respelt_stops(source.tokens.words)) if language == "ja" else source.tokens
+        tokens = (
+            source.tokens._replace(words=normalize_stops(source.tokens.words)) if language == "ja" else source.tokens
+        )
         yield from _given_pieces(tokens, context) if tokens.words else pieces("", context)
         return
     offset, size = 0, PIECE_CHARACTERS

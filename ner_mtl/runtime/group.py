@@ -12,8 +12,8 @@ from ner_mtl.heads.spans import Integers, Mentions
 from ner_mtl.runtime.chunks import Piece
 from ner_mtl.runtime.heads import Spans
 from ner_mtl.runtime.results import Context, Doc, Entity, Relation
+from ner_mtl.text.alignment import token_spans
 from ner_mtl.text.breaks import firm_breaks
-from ner_mtl.text.places import placed
 
 
 class Group:
@@ -49,7 +49,7 @@ class Group:
         if not count:
             return [], Mentions.of([], labels)
         near = spans[bisect_left(spans, (at + tokens.starts[0],)) : bisect_left(spans, (at + tokens.ends[count - 1],))]
-        found = list(placed(tokens, (Span(start - at, end - at, label) for start, end, label, _ in near), labels))
+        found = list(token_spans(tokens, (Span(start - at, end - at, label) for start, end, label, _ in near), labels))
         entity = Context(doc.text).entity
         entities = [entity((at + s, at + e, label, doc.text[at + s : at + e], 1.0)) for (s, e, label, _), _ in found]
         return entities, Mentions.of([(first, min(end, count), label) for _, (first, end, label) in found], labels)

@@ -1,12 +1,13 @@
 """A labelled document as a model sees it: tokens, sentences and spans counted in tokens."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from ner_mtl.document import Document, Span, TaskKind, flatten
 from ner_mtl.tags import TokenSpan
-from ner_mtl.text.japanese import respelt_stops
+from ner_mtl.text.japanese import normalize_stops
 from ner_mtl.text.sentences import cut_long
 from ner_mtl.text.tokens import Tokens, tokenize
 
@@ -30,7 +31,7 @@ def document_tokens(document: Document, kind: TaskKind) -> Tokens:
         ends = [end for sentence in sentences for _, end in sentence]
         words = [document.text[start:end] for start, end in zip(starts, ends, strict=True)]
         if document.language == "ja":
-            words = respelt_stops(words)
+            words = normalize_stops(words)
         return Tokens(words, starts, ends, cut_long(words, list(accumulate(map(len, sentences)))))
     words, starts, ends, _ = tokenize(document.text, document.language)
     breaks = {bisect_left(starts, sentence[0][0]) for sentence in sentences[1:]} | {len(words)}
@@ -59,3 +60,23 @@ def align(document: Document, kind: TaskKind) -> Alignment:
         first, end = tokens.touching(*stretch)
         unknown[first:end] = b"\x01" * (end - first)
     return Alignment(tokens, spans, inexact, bytes(unknown))
+
+
+def token_span(tokens: Tokens, span: Span) -> TokenSpan:
+    """Widened to whole tokens."""
+    return *tokens.touching(span.start, span.end), span.label
+
+
+def sentence_of(tokens: Tokens, span: Span) -> int:
+    """The number of the sentence that it starts in."""
+    return bisect_right(tokens.sentence_ends, bisect_right(tokens.ends, span.start))
+
+
+def token_spans(
+    tokens: Tokens, spans: Iterable[Span], labels: Container[str], offset: int = 0
+) -> Iterator[tuple[Span, TokenSpan]]:
+    """The spans that hold a token and have one of `labels`, each with its tokens, counted from `offset`."""
+    for span in spans:
+        first, end, label = token_span(tokens, span)
+        if first < end and label in labels:
+            yield span, (offset + first, offset + end, label)

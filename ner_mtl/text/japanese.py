@@ -32,7 +32,7 @@ def _mecab() -> Any:
     return GenericTagger(f'-Owakati -d "{unidic_lite.DICDIR}" -r "{unidic_lite.DICDIR}/mecabrc"')
 
 
-def respelt_stops(words: Iterable[str]) -> list[str]:
+def normalize_stops(words: Iterable[str]) -> list[str]:
     """Ready-made tokens, spelt as tokenising would."""
     return [_STOPS.get(word, word) for word in words]
 

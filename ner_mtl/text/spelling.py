@@ -23,7 +23,7 @@ INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
 COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
 _drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
-HALF_EMOJI = re.compile("[\ud800-\udfff]")  # JSON can carry one, and UTF-8 cannot
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, and UTF-8 cannot
 _MOST_MARKS = 100
 _drop_piled_marks = regex.compile(rf"[\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}}\K[\p{{M}}\uff9e\uff9f]*").sub
 _is_plain = re.compile("[А-яЁё0-9]*|[A-Za-z0-9]*|[!-~«»—–]").fullmatch
@@ -57,7 +57,7 @@ def clean(word: str) -> str:
         return word
     if word in _TREEBANK_QUOTES:
         return _TREEBANK_QUOTES[word]
-    word = normalized("NFKD", _drop_invisible("", HALF_EMOJI.sub("\ufffd", word))).translate(_HYPHENS)
+    word = normalized("NFKD", _drop_invisible("", LONE_SURROGATE.sub("\ufffd", word))).translate(_HYPHENS)
     if _has_cyrillic(word):
         word = _in_one_script(word)
     return unicodedata.normalize("NFC", _drop_stress("", word))

@@ -17,9 +17,8 @@ from ner_mtl.heads.relations.pairs import Candidates
 from ner_mtl.heads.spans import Mentions
 from ner_mtl.nn.batches import batches
 from ner_mtl.tags import TagSet
-from ner_mtl.text.alignment import document_tokens
+from ner_mtl.text.alignment import document_tokens, token_spans
 from ner_mtl.text.breaks import firm_breaks
-from ner_mtl.text.places import placed
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import Tokens
 from ner_mtl.training.network import Network
@@ -92,7 +91,7 @@ class _Reading:
         if not (self._head.relations and tags.relations and len(self._ends)):
             return found
         own = zip(self._documents, spans, self._offsets, strict=False)
-        given = [pair for tokens, some, at in own for pair in placed(tokens, some, tags.labels, at)]
+        given = [pair for tokens, some, at in own for pair in token_spans(tokens, some, tags.labels, at)]
         mentions = Mentions.of([place for _, place in given], tags.labels)
         candidates = Candidates(tags, mentions, self._sentence_ends, self._ends)
         heads, tails, labels, _ = candidates.links(self._head.relations.probabilities, self._states, self._summaries)

@@ -11,8 +11,7 @@ from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.gold import gold_of
 from ner_mtl.heads.options import HeadConfig
 from ner_mtl.tags import Heads, RelationSet, TagSet, TokenSpan
-from ner_mtl.text.alignment import Alignment, align
-from ner_mtl.text.places import sentence_of, token_span
+from ner_mtl.text.alignment import Alignment, align, sentence_of, token_span
 
 TokenRelation = tuple[TokenSpan, TokenSpan, str]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ner_mtl.data.formats.token_tags import NO_WORD_LABEL, fitted_sentences
 from ner_mtl.data.formats.writing import unspaced
 from ner_mtl.document import Document, TaskKind, flatten
-from ner_mtl.text.spelling import HALF_EMOJI
+from ner_mtl.text.spelling import LONE_SURROGATE
 
 
 def _has_unfit_tokens(document: Document, form: str) -> bool:
@@ -18,7 +18,7 @@ def losses(documents: Sequence[Document], form: str, kind: TaskKind) -> list[str
     """A line for each kind of thing that would not read back, with its count."""
     spans = [span for document in documents for span in document.spans]
     relations = [relation for document in documents for relation in document.relations]
-    counts = {"halves of emoji, written as ?": sum(len(HALF_EMOJI.findall(one.id + one.text)) for one in documents)}
+    counts = {"halves of emoji, written as ?": sum(len(LONE_SURROGATE.findall(one.id + one.text)) for one in documents)}
     if form in ("conll", "conllu", "label-studio"):
         counts["discontinuous spans, left out"] = broken = sum(bool(span.fragments) for span in spans)
     if form in ("conll", "conllu"):

@@ -13,7 +13,7 @@ from ner_mtl.data.io.json_values import json_values
 from ner_mtl.data.io.reading import located
 from ner_mtl.data.io.streams import file_stream
 from ner_mtl.document import Document, Offsets, Relation, Span
-from ner_mtl.text.spelling import HALF_EMOJI
+from ner_mtl.text.spelling import LONE_SURROGATE
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def _offsets(pairs: Any) -> list[Offsets]:
 
 
 def _label(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or HALF_EMOJI.search(value):
+    if not isinstance(value, str) or not value.strip() or LONE_SURROGATE.search(value):
         raise ValueError(f"a label must be a name; found {value!r:.60}")
     return value.strip()
 

@@ -30,7 +30,9 @@ def test_it_logs_no_text_and_answers_before_it_stops(client_of, relations_model,
                 api.finish(api.raw(b"secret secret\r\n\r\n")).status,
             ]
             assert statuses == [200, 404, 422, 422, 400, 403, 404, 400]
-            begun = api.raw(b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: 6\r\nExpect: 100-continue\r\n\r\n")
+            begun = api.raw(
+                b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: 6\r\nExpect: 100-continue\r\n\r\n"
+            )
             assert begun.recv(100).startswith(b"HTTP/1.1 100")
             os.killpg(process.pid, stop)
             with pytest.raises(subprocess.TimeoutExpired):
