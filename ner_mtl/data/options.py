@@ -43,3 +43,6 @@ class ReadOptions:
     train: str | None = None
     dev: str | None = None
     test: str | None = None
+
+
+DEFAULTS = ReadOptions()

@@ -13,6 +13,7 @@ from ner_mtl.data.formats import detect
 from ner_mtl.data.formats.dataset_files import check_whole
 from ner_mtl.data.io.archives import is_archive, unpack
 from ner_mtl.data.io.streams import visible_files
+from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.data.splitting.splits import Parts
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
@@ -119,7 +120,7 @@ def _checked_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
     return [(place, documents) for place, documents in files if documents]
 
 
-def read_parts(path: Path) -> Parts:
+def read_parts(path: Path, options: ReadOptions = DEFAULTS) -> Parts:
     """Each file's documents, under its split. Names count only if they tell two splits apart."""
     files = _checked_files(path)
     common = len(PurePath(os.path.commonpath([place for place, _ in files])).parts)
@@ -129,6 +130,6 @@ def read_parts(path: Path) -> Parts:
     return parts if len(parts) > 1 else {None: [documents for _, documents in files]}
 
 
-def read_documents(path: Path) -> list[Document]:
+def read_documents(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
     """All documents, whatever their split."""
     return [document for _, documents in _checked_files(path) for document in documents]
