@@ -6,7 +6,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ner_mtl._internal.files import hold_to, write_whole
+from ner_mtl._internal.files import write_whole
+from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.splitting.splits import Fold
 from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, task_entries
 from ner_mtl.data.tasks import load_tasks
@@ -76,7 +77,7 @@ class RunFolder:
     def hold_to_corpora(self, tasks: str) -> None:
         """Runs in this folder are compared or averaged, so they must all be on the same corpora."""
         checksums = " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks))
-        hold_to(self.path / "corpora.crc", checksums, "the corpora have changed")
+        StageCache(self.path).hold("corpora.crc", checksums, "the corpora have changed")
 
     def check_empty(self) -> None:
         if self.config.exists():

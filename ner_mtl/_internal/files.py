@@ -3,14 +3,14 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from glob import escape
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from ner_mtl.errors import NOT_UTF8, InputError, NerMtlError
+from ner_mtl.errors import NOT_UTF8, InputError
 
 
 def cache_folder() -> Path:
@@ -30,6 +30,21 @@ def decoded(path: Path, encoding: str = "utf-8-sig", complaint: str = NOT_UTF8) 
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_hidden(path: PurePath) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def visible_files(folder: Path, within: Collection[Path] = ()) -> list[Path]:
+    """In order of name, without hidden files and folders. Links are followed, but not back to a folder above."""
+    real = folder.resolve()
+    if any(above.is_relative_to(real) for above in within):
+        return []
+    entries = sorted(entry for entry in folder.iterdir() if not is_hidden(PurePath(entry.name)))
+    return [
+        file for entry in entries for file in (visible_files(entry, [*within, real]) if entry.is_dir() else [entry])
+    ]
 
 
 def check_not_among(output: Path, inputs: Iterable[Path]) -> None:
@@ -78,11 +93,3 @@ def atomic_path(target: Path) -> Iterator[Path]:
 def write_whole(target: Path, text: str) -> None:
     with atomic_path(target) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
-
-
-def hold_to(record: Path, inputs: str, complaint: str) -> None:
-    """Note what a folder's work is made from, and refuse to go on with it from anything else."""
-    if not record.exists():
-        write_whole(record, inputs)
-    elif record.read_text(encoding="utf-8") != inputs:
-        raise NerMtlError(f"{complaint} since {record.parent} was begun; give another --output")

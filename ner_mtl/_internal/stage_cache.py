@@ -1,14 +1,15 @@
-"""Which stages are finished, and from what."""
+"""Which stages of a long job are finished, and from what inputs."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ner_mtl._internal.files import file_sha256, write_whole
-from ner_mtl.data.io.streams import visible_files
-from ner_mtl.errors import InputError
+from ner_mtl._internal.files import atomic_path, file_sha256, visible_files, write_whole
+from ner_mtl.errors import InputError, NerMtlError
+
+RECORD_NAME = "stages.json"
 
 
 def _files(paths: Iterable[str | Path]) -> list[Path]:
@@ -30,19 +31,61 @@ def sizes(paths: Iterable[str | Path]) -> list[str]:
     return [f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in _files(paths)]
 
 
-def fingerprint(recipe: Any) -> str:
-    return hashlib.sha256(json.dumps(recipe, sort_keys=True, default=vars).encode()).hexdigest()
+def fingerprint(inputs: Any) -> str:
+    """Of JSON values and dataclasses."""
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=vars).encode()).hexdigest()
 
 
-class Ledger:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class StageCache:
+    """The stages of one output folder. The caller holds the folder's lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / RECORD_NAME
         try:
-            self.finished: dict[str, str | None] = dict(json.loads(path.read_bytes())) if path.exists() else {}
+            self._stages: dict[str, str | None] = (
+                dict(json.loads(self._path.read_bytes())) if self._path.exists() else {}
+            )
         except (ValueError, TypeError) as error:
-            raise InputError(path, "damaged; put {} in it to run all stages again") from error
+            raise InputError(self._path, "damaged; put {} in it to run all stages again") from error
 
-    def record(self, stage: str, fingerprint: str | None) -> None:
-        """None marks a stage as begun, so that one that is killed runs again."""
-        self.finished[stage] = fingerprint
-        write_whole(self.path, json.dumps(self.finished, indent=1))
+    def __contains__(self, stage: str) -> bool:
+        """Whether the stage was ever begun here."""
+        return stage in self._stages
+
+    def _record(self, stage: str, state: str | None) -> None:
+        self._stages[stage] = state
+        write_whole(self._path, json.dumps(self._stages, indent=1))
+
+    def run(
+        self, stage: str, inputs: Any, outputs: Iterable[Path], make: Callable[[], object], force: bool = False
+    ) -> bool:
+        """Call `make` unless it has ended well on the same inputs and its outputs are there. True if it was called."""
+        state = fingerprint(inputs)
+        if not force and self._stages.get(stage) == state and all(map(Path.exists, outputs)):
+            return False
+        self._record(stage, None)  # so that a stage that is killed runs again
+        make()
+        self._record(stage, state)
+        return True
+
+    def hold(self, name: str, digest: str, complaint: str) -> None:
+        """Note what the folder's trained models come from, and refuse other inputs: redoing would destroy them."""
+        own_file = self.folder / name  # where 0.3.0 kept it
+        held = own_file.read_text(encoding="utf-8") if own_file.is_file() else self._stages.get(name, digest)
+        if held != digest:
+            raise NerMtlError(f"{complaint} since {self.folder} was begun; give another --output")
+        if name not in self:
+            self._record(name, digest)
+
+
+def shared_stage(cache: Path, stage: str, inputs: object, make: Callable[[Path], object]) -> Path:
+    """A file or folder for any number of runs to share. It is named for its inputs, and appears only when whole."""
+    path = cache / f"{stage}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
+    if not path.exists():
+        try:
+            with atomic_path(path) as draft:
+                make(draft)
+        except OSError:
+            if not path.exists():  # else another run made it meanwhile
+                raise
+    return path

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
+from ner_mtl._internal.files import visible_files
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.corpus import Split, kind_of
 from ner_mtl.data.formats import detect
 from ner_mtl.data.formats.dataset_files import check_whole
 from ner_mtl.data.io.archives import is_archive, unpack
-from ner_mtl.data.io.streams import visible_files
 from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.data.splitting.splits import Parts
 from ner_mtl.document import Document

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
+from ner_mtl._internal.files import visible_files
 from ner_mtl.data.io.json_values import json_objects
 from ner_mtl.data.io.streams import (
     STANDARD_INPUT,
@@ -12,7 +13,6 @@ from ner_mtl.data.io.streams import (
     content_suffix,
     list_files,
     open_streams,
-    visible_files,
 )
 from ner_mtl.data.io.tables import find_name, read_table
 from ner_mtl.errors import InputError

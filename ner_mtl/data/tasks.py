@@ -6,13 +6,12 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from ner_mtl._internal.files import cache_folder
+from ner_mtl._internal.files import cache_folder, visible_files
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.catalog.download import digest_of, download, matching_files
 from ner_mtl.data.catalog.named import CORPORA, SAMPLES
 from ner_mtl.data.catalog.sample import SAMPLE_FOLDER
 from ner_mtl.data.corpus import SPLITS, Corpus
-from ner_mtl.data.io.streams import visible_files
 from ner_mtl.data.paths import read_parts
 from ner_mtl.data.splitting.splits import Parts, complete_splits, fold_splits
 from ner_mtl.data.task_spec import TaskEntry, task_entries

@@ -11,9 +11,8 @@ from urllib.request import urlopen
 
 from tqdm import tqdm
 
-from ner_mtl._internal.files import atomic_path, file_sha256
+from ner_mtl._internal.files import atomic_path, file_sha256, is_hidden
 from ner_mtl.data.io.archives import MOST_BYTES, is_archive, unpack
-from ner_mtl.data.io.streams import is_hidden
 from ner_mtl.errors import InputError, NerMtlError
 
 log = logging.getLogger(__name__)

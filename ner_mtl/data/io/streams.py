@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+from ner_mtl._internal.files import is_hidden, visible_files
 from ner_mtl.errors import NO_ROOM, NOT_UTF8, InputError
 
 log = logging.getLogger(__name__)
@@ -81,21 +82,6 @@ def check_growth(name: str | Path, unpacked: int, packed: int) -> None:
 def content_suffix(path: PurePath) -> str:
     suffix = path.suffix.lower()
     return PurePath(path.stem).suffix.lower() if suffix in _DECOMPRESSORS else suffix
-
-
-def is_hidden(path: PurePath) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-
-
-def visible_files(folder: Path, within: Collection[Path] = ()) -> list[Path]:
-    """In order of name, without hidden files and folders. Links are followed, but not back to a folder above."""
-    real = folder.resolve()
-    if any(above.is_relative_to(real) for above in within):
-        return []
-    entries = sorted(entry for entry in folder.iterdir() if not is_hidden(PurePath(entry.name)))
-    return [
-        file for entry in entries for file in (visible_files(entry, [*within, real]) if entry.is_dir() else [entry])
-    ]
 
 
 @contextmanager

@@ -5,7 +5,8 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from ner_mtl._internal.files import hold_to, write_whole
+from ner_mtl._internal.files import write_whole
+from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.data.splitting.leaks import held_out_texts
@@ -56,7 +57,7 @@ def _make_corpora(
     files, record = _digest([*settings, held_out, *map(TextSource.fingerprint, plan.texts)]), output / _FILES
     if not (folder.exists() and record.exists() and record.read_text() == files):
         passages = read_passages(plan.texts, RepeatIndex(held_out), language)
-        hold_to(output / _INPUTS, _digest([*settings, passages]), "the teachers, texts or corpora have changed")
+        StageCache(output).hold(_INPUTS, _digest([*settings, passages]), "the teachers, texts or corpora have changed")
         if not folder.exists():
             write_student_corpora(gold, teachers, passages, language, plan.gold_repeats, folder)
             gc.collect()  # the teachers
@@ -66,7 +67,7 @@ def _make_corpora(
 
 def distill(plan: Plan, output: Path) -> dict[str, Any] | None:
     """For a checked plan: the student's metrics, in the first process; None in the others."""
-    is_ours = (output / _INPUTS).exists()
+    is_ours = (output / _INPUTS).exists() or _INPUTS in StageCache(output)
     if not is_ours and any(not entry.name.startswith(("teacher-", ".")) for entry in output.glob("*")):
         raise InputError(output, "is not empty, and holds no earlier distillation; give another --output")
     teachers = [_teacher(path, output / f"teacher-{number}") for number, path in enumerate(plan.teachers, 1)]

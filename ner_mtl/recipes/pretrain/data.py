@@ -3,14 +3,14 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from transformers import BertConfig
 
-from ner_mtl._internal.files import atomic_path, file_sha256
+from ner_mtl._internal.files import file_sha256
+from ner_mtl._internal.stage_cache import shared_stage
 from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.data.splitting.leaks import held_out_texts
@@ -43,13 +43,6 @@ class Preparation:
             if (paths := getattr(options, corpus))
         }
 
-    def _made(self, kind: str, inputs: object, make: Callable[[Path], object]) -> Path:
-        path = self.cache / f"{kind}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
-        if not path.exists():
-            with atomic_path(path) as draft:
-                make(draft)
-        return path
-
     @cached_property
     def _excluded(self) -> list[str]:
         corpora = load_tasks(self.options.exclude_tasks) if self.options.exclude_tasks else []
@@ -81,7 +74,7 @@ class Preparation:
             write_words(reader, folder, own, index, RepeatIndex(excluded) if excluded else None)
 
         settings = reader.form, reader.field, options.held_out, options.language
-        return self._made("words", (corpus, files, excluded, settings), write)
+        return shared_stage(self.cache, "words", (corpus, files, excluded, settings), write)
 
     def _pieces(self, corpora: list[str]) -> Pieces:
         folders, size = list(map(self._words, corpora)), self.options.vocabulary_size
@@ -91,7 +84,7 @@ class Preparation:
             texts = (text for folder in folders for text in read_words(folder, "train"))
             file.write_text(json.dumps(learn_pieces(texts, size)))
 
-        path = self._made("pieces", ([folder.name for folder in folders], size), learn)
+        path = shared_stage(self.cache, "pieces", ([folder.name for folder in folders], size), learn)
         return json.loads(path.read_text())
 
     def _new_tokenizer(self, padding_id: int, longest: int) -> Path:
@@ -103,11 +96,12 @@ class Preparation:
             make_tokenizer(*recipe).save_pretrained(folder)
             BertConfig(max_position_embeddings=longest + 2).save_pretrained(folder)  # to open as an encoder's does
 
-        return self._made("tokenizer", recipe, save)
+        return shared_stage(self.cache, "tokenizer", recipe, save)
 
     def _passages(self, corpus: str, part: Part, features: SubwordFeatures) -> Path:
         words = self._words(corpus)
-        return self._made(
+        return shared_stage(
+            self.cache,
             "passages",
             (words.name, part, features.tokenizer.to_str(), features.window),
             lambda folder: write_passages(read_words(words, part), features, folder),

@@ -13,7 +13,8 @@ import transformers
 from lightning.fabric import Fabric
 from lightning.fabric.strategies import DDPStrategy
 
-from ner_mtl._internal.files import atomic_path, hold_to, write_whole
+from ner_mtl._internal.files import atomic_path, write_whole
+from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.encoders.transformer.pretrained import open_subwords
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.pretrain.data import Preparation, Prepared
@@ -110,7 +111,7 @@ def pretrain(options: PretrainOptions, resume: bool = False) -> dict[str, Any] |
     if is_resumed:
         _check_unchanged(folder, options)
         if fabric.is_global_zero:
-            hold_to(folder.path / _DIGEST, preparation.digest(), "the text has changed")
+            StageCache(folder.path).hold(_DIGEST, preparation.digest(), "the text has changed")
         if folder.metrics.exists():
             return _tidied(folder) if fabric.is_global_zero else None
     transformers.logging.set_verbosity_error()

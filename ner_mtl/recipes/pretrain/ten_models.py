@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ner_mtl._internal.files import hold_to, write_whole
+from ner_mtl._internal.files import write_whole
+from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.tasks import load_tasks, task_sources
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.plans import as_flags
@@ -62,7 +63,7 @@ class TenModels:
         corpus, *others = load_tasks(self.task)
         if others or not corpus.heads.relations:
             raise NerMtlError("give one task with a relation head, such as --task mine:mlp+relations=path/to/corpus")
-        hold_to(self.output / "corpus.crc", str(corpus.checksum()), "the corpus has changed")
+        StageCache(self.output).hold("corpus.crc", str(corpus.checksum()), "the corpus has changed")
 
     def _encoder(self, name: str) -> RunFolder:
         if name == "I":

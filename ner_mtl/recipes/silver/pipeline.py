@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ner_mtl._internal.files import atomic_path
 from ner_mtl._internal.gc_threshold import seldom_collecting
-from ner_mtl._internal.stage_cache import Ledger, contents, fingerprint, sizes
+from ner_mtl._internal.stage_cache import RECORD_NAME, StageCache, contents, fingerprint, sizes
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.errors import InputError
 from ner_mtl.gazetteer.entries import Entry
@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 
 TEXTS, GENERAL, MATCHES, WORDS, ENTRIES = "texts.jsonl", "general.jsonl", "matches.jsonl", "words.json", "entries.csv"
 UNIFIED, LABELLED, CORPUS, REVIEW = "unified.jsonl", "labelled.jsonl", "corpus", "review.html"
-LEDGER = "stages.json"
 # Other stages run again after any upgrade. This one is built anew only when this changes, as users edit its result.
 _VOCABULARY_RELEASE = "0.2.0"
 
@@ -94,32 +93,31 @@ class Pipeline:
         options.check()
         self.options: SilverOptions = options
         self.folder = expanded(options.output)
-        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, LEDGER])
+        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, RECORD_NAME])
 
     @seldom_collecting()
     def run(self, stages: Sequence[str] = STAGES, force: bool = False) -> list[str]:
         """Bring these stages up to date, after those that they need. Returns the stages that had to run."""
         self._forget()
-        ledger, ran = Ledger(self.folder / LEDGER), []
+        cache, ran = StageCache(self.folder), []
         # All inputs are opened first, so that a mistake does not show only after a long crawl.
         recipes = {stage: fingerprint(_STAGES[stage].recipe(self)) for stage in _with_needed(stages)}
         for name, stage in _WRITER.items():
-            if stage in recipes.keys() - {"vocabulary", *ledger.finished} and (self.folder / name).exists():
+            if stage in recipes.keys() - {"vocabulary"} and stage not in cache and (self.folder / name).exists():
                 raise InputError(self.folder / name, "is in the way, and not from an earlier run; give another output")
         for stage, recipe in recipes.items():
             reads, writes, _ = _STAGES[stage]
             release = _VOCABULARY_RELEASE if stage == "vocabulary" else version("ner_mtl")
-            state = fingerprint([release, recipe, contents(self._paths(*reads))])
-            is_whole = all(map(Path.exists, self._paths(*writes)))
-            if is_whole and ledger.finished.get(stage) == state and not (force and stage in stages):
+            inputs = [release, recipe, contents(self._paths(*reads))]
+            if cache.run(stage, inputs, self._paths(*writes), partial(self._make, stage), force and stage in stages):
+                ran.append(stage)
+            else:
                 log.info("%s: up to date", stage)
-                continue
-            log.info("%s: running", stage)
-            ledger.record(stage, None)
-            getattr(self, f"_{stage}")()
-            ledger.record(stage, state)
-            ran.append(stage)
         return ran
+
+    def _make(self, stage: str) -> None:
+        log.info("%s: running", stage)
+        getattr(self, f"_{stage}")()
 
     @cached_property
     def _lexicon(self) -> Lexicon:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ner_mtl.data.io.streams import visible_files
+from ner_mtl._internal.files import visible_files
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.recipes.silver.vocabulary.dump_index import DumpIndex
 from ner_mtl.recipes.silver.vocabulary.dump_xml import wikitext
