@@ -21,10 +21,12 @@ class Range:
     low: float
     high: float = inf
 
+    def __repr__(self) -> str:
+        return f"at least {self.low}" if self.high == inf else f"from {self.low} to {self.high}"
+
     def __call__(self, value: float) -> None:
         if not (self.low <= value <= self.high and (isinstance(value, int) or isfinite(value))):
-            allowed = f"at least {self.low}" if self.high == inf else f"from {self.low} to {self.high}"
-            raise OutOfRange(f"must be {allowed}, not {value}")
+            raise OutOfRange(f"must be {self}, not {value}")
 
 
 Share = Annotated[float, Range(0, 1)]

@@ -1,12 +1,13 @@
 """One writer for each output folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ner_mtl.errors import NerMtlError
+from ner_mtl.errors import InputError, NerMtlError
 
 LOCK_NAME = ".lock"
 
@@ -17,11 +18,27 @@ class FolderInUse(NerMtlError):
 
 @contextmanager
 def owning(folder: Path) -> Iterator[None]:
-    """Make the folder, and refuse every other owner until the block ends or the process dies."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Make the folder, and refuse every other owner until the block ends or the process dies.
+
+    If the block fails, the folders that were made for it and are still empty are removed.
+    """
+    made = list(takewhile(lambda path: not path.exists(), [folder, *folder.parents]))
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         held = FileLock(folder / LOCK_NAME).acquire(blocking=False)
     except Timeout:
         raise FolderInUse(f"another run is using {folder}; wait for it, or give another --output") from None
-    with held:
-        yield
+    except OSError as error:
+        raise InputError(folder, f"cannot be used as a folder to write in: {error.strerror}") from error
+    try:
+        with held:
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # filelock does not take a lock on a file that has been removed
+                    (folder / LOCK_NAME).unlink()
+    except BaseException:
+        with suppress(OSError):
+            for path in made:
+                path.rmdir()
+        raise

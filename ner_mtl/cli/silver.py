@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 import jsonargparse
 
-from ner_mtl._internal.options import options_parser, parse_flags
+from ner_mtl._internal.old_options import options_parser, parse_flags
 from ner_mtl.cli.flags import use_own_parser
 from ner_mtl.recipes.silver.options import STAGES, SilverOptions
 

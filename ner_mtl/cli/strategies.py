@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl._internal.options import check_shapes, config_flag
+    from ner_mtl._internal.old_options import check_shapes, config_flag
     from ner_mtl.recipes.plans import SEEDS, as_flags, blaming_training, check_seeds, check_tasks, read_plan
     from ner_mtl.recipes.pretrain.options import make_parser, parse_options
 

@@ -15,7 +15,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities import rank_zero_only
 
-from ner_mtl._internal.options import blaming_configs, parse_or_refuse
+from ner_mtl._internal.old_options import blaming_configs, parse_or_refuse
 from ner_mtl.errors import NerMtlError
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.folds import OnStart, fold_tasks, mean_metrics

@@ -11,7 +11,7 @@ from small_wiki import WIKI, dump_xml, multistream
 from test_vocabulary_api import CLASSES, ITEMS, PARENTS, settings
 from wiki_server import Api, serving
 
-from ner_mtl._internal.options import parse_flags
+from ner_mtl._internal.old_options import parse_flags
 from ner_mtl.cli import silver
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.glossary import read_vocabulary

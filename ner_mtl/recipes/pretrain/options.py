@@ -10,7 +10,7 @@ from typing import Any, Literal
 import yaml
 from jsonargparse import ArgumentParser
 
-from ner_mtl._internal.options import options_parser, parse_flags
+from ner_mtl._internal.old_options import options_parser, parse_flags
 from ner_mtl.data.raw_text import RecordFormat, RecordReader
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
