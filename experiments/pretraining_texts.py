@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 from ner_mtl._internal.files import write_whole
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 
 
 def main(source: str, output: str) -> None:
-    records = list(RecordReader([source], field="jabstract").read())
+    records = list(RecordReader([source], TextOptions(field="jabstract")).read())
     # A volume's front matter has an identifier for an abstract, and the translator made up a text for it.
     texts = [record.text for record in records if " " in record.fields["abstract"]]
     # An abstract is one paragraph. What comes before it is the prompt, which the translator repeated.

@@ -18,6 +18,7 @@ _EXPORTS = {
     "runtime.tagger": "Tagger",
     "runtime.results": "Doc Entity",
     "runtime.chunks": "Tokenized",
+    "data.raw_text": "TextOptions",
     "data.options": "ReadOptions",
     "data.corpus_files": "read_corpus read_splits write_corpus",
     "data.conversion": "from_dataset from_docbin to_dataset to_docbin",

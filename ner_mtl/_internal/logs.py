@@ -1,8 +1,24 @@
-"""Changing how much is logged, without changing it for the program that called us."""
+"""What goes to a terminal: log levels, and users' text made safe to show."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+
+_CONTROLS = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
+_IN_TEXT = re.compile(f"\r(?!\n)|[{_CONTROLS}]")
+# Line breaks, tabs and changes of direction would also spoil a row of a table.
+_IN_NAME = re.compile(f"[{_CONTROLS}\t\n\r\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: object, keep_lines: bool = False) -> str:
+    """An id, label, path or text with U+FFFD for each character that could steer a terminal."""
+    return (_IN_TEXT if keep_lines else _IN_NAME).sub("\ufffd", str(text))
+
+
+class PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record), keep_lines=True)
 
 
 @contextmanager

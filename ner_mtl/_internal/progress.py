@@ -5,10 +5,12 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ner_mtl._internal.logs import printable
+
 
 def progress(
     items: Iterable[Any] | None = None, desc: str | None = None, total: int | None = None, unit: str = "", **more: Any
 ) -> Any:
     """A tqdm that appears after a second, only on a terminal, and goes when it is done."""
     settings: dict[str, Any] = {"iterable": items, "unit_scale": unit == "B", "delay": 1, "disable": None} | more
-    return tqdm(desc=desc, total=total, unit=unit, leave=False, **settings)
+    return tqdm(desc=desc and printable(desc), total=total, unit=unit, leave=False, **settings)

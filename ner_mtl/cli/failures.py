@@ -12,13 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
-from ner_mtl._internal.logs import log_level
+from ner_mtl._internal.logs import PrintableFormatter, log_level, printable
 from ner_mtl.errors import NO_ROOM, NerMtlError
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
-    "train": "gensim jsonargparse lightning matplotlib msgspec mwparserfromhell navec onnx optuna requests "
+    "train": "jsonargparse lightning matplotlib msgspec mwparserfromhell onnx optuna requests "
     "scipy sentencepiece sklearn sqlalchemy torch torchcrf torchmetrics transformers yaml",
+    "vectors": "gensim",
     "serve": "fastapi pydantic starlette uvicorn",
     "spacy": "spacy srsly",
     "datasets": "datasets",
@@ -66,7 +67,7 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 def _report_from_thread(failure: threading.ExceptHookArgs) -> None:
     if message := _message(failure.exc_value):
-        print(f"error: {message}", file=sys.stderr)
+        print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
     else:
         threading.__excepthook__(failure)
 
@@ -80,7 +81,8 @@ def _drop_output() -> None:
 def command_line() -> Iterator[None]:
     """Send the package's messages to standard error, and end on a user's error without a traceback."""
     log = logging.getLogger("ner_mtl")
-    handlers, log.handlers = log.handlers, [logging.StreamHandler()]
+    (handler := logging.StreamHandler()).setFormatter(PrintableFormatter())
+    handlers, log.handlers = log.handlers, [handler]
     thread_hook, threading.excepthook = threading.excepthook, _report_from_thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -101,6 +103,6 @@ def command_line() -> Iterator[None]:
             sys.stdout.flush()
         except OSError:
             _drop_output()
-        sys.exit(f"error: {message}")
+        sys.exit(f"error: {printable(message, keep_lines=True)}")
     finally:
         log.handlers, threading.excepthook = handlers, thread_hook

@@ -1,8 +1,10 @@
 """Flags that several commands share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
+
+from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, TextOptions
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
@@ -11,6 +13,18 @@ def add_model_flags(parser: ArgumentParser) -> None:
     add("--task", type=_names, metavar="NAME", help="a task, or several with commas (default: the model's own)")
     add("--threads", type=int, default=1, metavar="N", help="for each worker; they help transformers (default: 1)")
     add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
+
+
+def add_text_flags(parser: ArgumentParser) -> None:
+    """How raw texts are read. `text_options` gathers the answers."""
+    add, usual = parser.add_argument, ", ".join(TEXT_FIELDS)
+    add("--from", "--format", dest="format", choices=RECORD_FORMATS, help="what one text is (default: by file name)")
+    add("--field", action="append", metavar="NAME", help=f"the text's key or column; may repeat (default: {usual})")
+    add("--encoding", default="utf-8", metavar="NAME", help="of the text files, such as cp1251 (default: utf-8)")
+
+
+def text_options(arguments: Namespace) -> TextOptions:
+    return TextOptions(arguments.format, arguments.field, arguments.encoding)
 
 
 def _names(text: str) -> list[str]:

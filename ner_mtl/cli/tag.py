@@ -8,8 +8,8 @@ from pathlib import Path
 
 import ner_mtl
 from ner_mtl._internal.files import check_not_among
-from ner_mtl.cli.flags import add_model_flags
-from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.cli.flags import add_model_flags, add_text_flags, text_options
+from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.errors import InputError, NerMtlError
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or Parquet; or folders (default: stdin)")
     add("--threshold", type=float, metavar="P", help="list all spans at least this probable; they may overlap")
     add("--normal", action="store_true", help="add each entity's nominative")
-    add("--from", dest="source_format", choices=RECORD_FORMATS, help="a text is a line, a file, an object or a row")
-    add("--field", metavar="NAME", help=f"the field or column of the text (default: {', '.join(TEXT_FIELDS)})")
+    add_text_flags(parser)
     add("--to", choices=_FORMATS, help="default: by the output's suffix; text on a terminal; else jsonl")
     add("-o", "--output", type=Path, metavar="PATH", help="a file, or a new folder for brat (default: stdout)")
     add("--workers", type=int, metavar="N", help="processes to tag in (default: 1; on Ray, one for each core)")
@@ -83,7 +82,7 @@ def run(arguments: Namespace) -> None:
     from ner_mtl.tags import Heads
 
     output: Path | None = arguments.output
-    reader = RecordReader(arguments.files, arguments.source_format, arguments.field)
+    reader = RecordReader(arguments.files, text_options(arguments))
     if output:
         check_not_among(output, reader.files)
     form, on_ray = _output_format(arguments), arguments.ray or arguments.ray_address

@@ -4,7 +4,8 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.cli.flags import add_text_flags, text_options
+from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.translate.backend import Backend
 
@@ -22,8 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     backend = parser.add_mutually_exclusive_group(required=True).add_argument
     backend("--model", metavar="NAME", help="translate on this machine, by a Hugging Face model or folder")
     backend("--amazon", action="store_true", help="send the texts to Amazon Translate, which charges for them")
-    add("--format", choices=RECORD_FORMATS, help="how to read the files (default: by their names)")
-    add("--field", help=f"the field or column with the text (default: {', '.join(TEXT_FIELDS)})")
+    add_text_flags(parser)
     add("--cache", type=Path, metavar="FILE", help=f"finished translations (default: {_CACHE_NAME} beside the output)")
     add("--dropped", type=Path, metavar="FILE", help="a .jsonl file for what was dropped, with the reasons")
     add("--dry-run", action="store_true", help="count the characters still to translate, and translate nothing")
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
     from ner_mtl.recipes.translate.output import check_outputs, write_results
     from ner_mtl.recipes.translate.translator import Translator
 
-    reader = RecordReader(arguments.files, arguments.format, arguments.field)
+    reader = RecordReader(arguments.files, text_options(arguments))
     cache_path = arguments.cache or arguments.output.parent / _CACHE_NAME
     outputs = [path for path in (arguments.output, arguments.dropped) if path]
     check_outputs(outputs, cache_path, reader.files, arguments.files)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
-from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, RecordReader
+from ner_mtl.cli.flags import add_text_flags, text_options
+from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.data.splitting.leaks import held_out_texts
 from ner_mtl.data.tasks import load_tasks
@@ -26,8 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="text, JSON Lines or CSV, compressed or not; a folder; - for stdin")
     add("--output", required=True, type=Path, help="a new file in word2vec's text format, or binary if named .bin")
-    add("--format", choices=RECORD_FORMATS, help="how to read the files (default: by their names)")
-    add("--field", help=f"the field or column with the text (default: {', '.join(TEXT_FIELDS)})")
+    add_text_flags(parser)
     add("--exclude-tasks", metavar="TASKS", help="leave out texts that repeat these tasks' dev or test text")
     add("--size", type=_count, default=100, help="dimensions (default: %(default)s)")
     add("--window", type=_count, default=5, help="context words on each side (default: %(default)s)")
@@ -52,7 +52,7 @@ def _texts(reader: RecordReader, held_out: RepeatIndex | None) -> Iterator[str]:
 def run(arguments: Namespace) -> None:
     if arguments.output.exists():
         raise InputError(arguments.output, "already exists; remove it or choose another name")
-    reader = RecordReader(arguments.files, arguments.format, arguments.field)
+    reader = RecordReader(arguments.files, text_options(arguments))
 
     from ner_mtl.recipes.word2vec import Word2VecSettings, train_word2vec
 

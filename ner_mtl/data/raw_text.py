@@ -1,24 +1,20 @@
-"""Streaming raw texts from plain text, JSON Lines, tables and Parquet, for tagging and for word vectors."""
+"""Streaming raw texts from plain text, JSON Lines, tables and Parquet."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, takewhile
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ner_mtl._internal.files import visible_files
+from ner_mtl._internal.files import STANDARD_INPUT, visible_files
+from ner_mtl.data.io.decoding import codec_name
 from ner_mtl.data.io.json_values import json_objects
-from ner_mtl.data.io.streams import (
-    STANDARD_INPUT,
-    OnBytes,
-    Stream,
-    content_suffix,
-    list_files,
-    open_streams,
-)
+from ner_mtl.data.io.streams import OnBytes, Stream, content_suffix, list_files, open_streams
 from ner_mtl.data.io.tables import find_name, read_table
-from ner_mtl.errors import InputError
+from ner_mtl.errors import InputError, NerMtlError
 
-# "lines" is a document a line, "whole" a document a file. "csv" takes commas, semicolons or tabs.
-RecordFormat = Literal["lines", "whole", "jsonl", "csv", "parquet"]
+RecordFormat = Literal["lines", "paragraphs", "whole", "jsonl", "csv", "parquet"]
 RECORD_FORMATS: tuple[RecordFormat, ...] = get_args(RecordFormat)
 TEXT_FIELDS = ("text", "content", "body", "текст")
 
@@ -29,26 +25,59 @@ _TEXT_SUFFIXES: dict[str, RecordFormat] = {
 }
 _BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet"}
 _NO_FIELDS: Mapping[str, Any] = {}
+_NAME_THE_FIELD = ". Name the text's with --field"
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """How raw texts are read.
+
+    Args:
+        format: What one text is: "lines", "paragraphs" (parted by blank lines), "whole" (a file), "jsonl", "csv" or
+            "parquet". By default each file's name decides, and an unknown name means "lines".
+        field: The key or column that holds the text. With several, each gives a text of its own.
+        encoding: The encoding of text files, such as cp1251.
+    """
+
+    format: RecordFormat | None = None
+    field: str | Sequence[str] | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        codec_name(self.encoding)
+        if self.format not in (None, *RECORD_FORMATS):
+            raise NerMtlError(f"unknown text format {self.format!r:.60}; choose from {', '.join(RECORD_FORMATS)}")
+
+    @property
+    def fields(self) -> list[str]:
+        return [self.field] if isinstance(self.field, str) and self.field else list(dict.fromkeys(self.field or ()))
 
 
 class Record(NamedTuple):
     text: str
-    # The rest of the JSON object or table row.
+    # The rest of the JSON object or table row. Where a row gives several texts, "field" says which this is.
     fields: Mapping[str, Any]
     source: str
     # In Parquet, the row.
     line: int
 
 
-def _json_records(stream: Stream, wanted: Sequence[str]) -> Iterator[Record]:
-    for number, fields in json_objects(stream):
-        key = wanted[0] if wanted[0] in fields else find_name(fields, wanted)
-        if key is None:
-            found = repr(", ".join(fields))[1:-1] or "none"  # on one line
-            raise InputError(stream.name, f"no field named {' or '.join(wanted)}; this object has {found:.200}", number)
-        if not isinstance(text := fields.pop(key), str | None):
-            raise InputError(stream.name, f"the field {key} is not a string", number)
-        yield Record(text or "", fields, stream.name, number)
+def _take_text(fields: dict[str, Any], wanted: Sequence[str], source: str, line: int) -> str:
+    key = wanted[0] if wanted[0] in fields else find_name(fields, wanted)
+    if key is None:
+        found = repr(", ".join(fields))[1:-1] or "none"  # on one line
+        problem = f"no field named {' or '.join(wanted)}; this record has {found:.200}{_NAME_THE_FIELD}"
+        raise InputError(source, problem, line)
+    if not isinstance(text := fields.pop(key), str | None):
+        raise InputError(source, f"the field {key} is not a string", line)
+    return text or ""
+
+
+def _paragraphs(stream: Stream) -> Iterator[Record]:
+    for number, line in stream.lines:
+        if line.strip():
+            rest = stream._replace(lines=takewhile(lambda numbered: numbered[1].strip(), stream.lines)).rest()
+            yield Record((line + rest).rstrip("\r\n"), _NO_FIELDS, stream.name, number)
 
 
 def _files(path: Path, form: RecordFormat | None) -> list[Path]:
@@ -60,15 +89,12 @@ def _files(path: Path, form: RecordFormat | None) -> list[Path]:
 
 
 class RecordReader:
-    """The records of files and folders, in order. No path, or `-`, is standard input.
+    """The records of files and folders, in order. No path, or `-`, is standard input."""
 
-    Without `form`, each file's name decides, and an unknown name means "lines". A blank line is an empty record.
-    """
-
-    def __init__(self, paths: Sequence[Path | str], form: RecordFormat | None = None, field: str | None = None) -> None:
-        self.files = [file for path in paths or [STANDARD_INPUT] for file in _files(Path(path), form)]
-        self.form, self.field = form, field
-        self._wanted = [field] if field else TEXT_FIELDS
+    def __init__(self, paths: Sequence[str | PathLike[str]], options: TextOptions | None = None) -> None:
+        self.options = options or TextOptions()
+        self.files = [file for path in paths or [STANDARD_INPUT] for file in _files(Path(path), self.options.format)]
+        self._wanted = self.options.fields[:1] or TEXT_FIELDS
 
     @property
     def total_bytes(self) -> int | None:
@@ -84,31 +110,55 @@ class RecordReader:
 
     def read(self, on_bytes: OnBytes = lambda count: None) -> Iterator[Record]:
         """`on_bytes` is told the size of each block taken from disk: pass a progress bar's `update`."""
-        for file in self.files:
-            yield from self.read_file(file, on_bytes)
+        # What is added to a file from now on may be our own output, as in `tag . | tee tagged.jsonl`.
+        sizes = [file.stat().st_size if file.is_file() else None for file in self.files]
+        for file, size in zip(self.files, sizes, strict=True):
+            yield from self.read_file(file, on_bytes, size=size)
 
     def form_of(self, suffix: str) -> RecordFormat:
-        return self.form or _BY_SUFFIX.get(suffix, "lines")
+        return self.options.format or _BY_SUFFIX.get(suffix, "lines")
 
-    def read_file(self, file: Path, on_bytes: OnBytes, row_groups: range | None = None) -> Iterator[Record]:
+    def read_file(
+        self, file: Path, on_bytes: OnBytes, row_groups: range | None = None, size: int | None = None
+    ) -> Iterator[Record]:
         if self.form_of(content_suffix(file)) != "parquet":
-            for stream in open_streams(file, _TEXT_SUFFIXES, on_bytes):
-                yield from self.read_stream(stream)
-            return
+            streams = open_streams(file, _TEXT_SUFFIXES, on_bytes, self.options.encoding, size)
+            return chain.from_iterable(map(self.read_stream, streams))
         from ner_mtl.data.io.parquet import read_parquet
 
         if not file.is_file() or content_suffix(file) != file.suffix.lower():
             raise InputError(file, "Parquet is read from a plain file, not from a pipe or a compressed one")
-        name = str(file)
-        for number, text, fields in read_parquet(file, self._wanted, on_bytes, row_groups):
-            yield Record(text, fields, name, number)
+        return self._records(str(file), read_parquet(file, self._wanted, on_bytes, row_groups))
 
     def read_stream(self, stream: Stream) -> Iterable[Record]:
-        name, form = stream.name, self.form_of(stream.suffix)
+        name, form, wanted = stream.name, self.form_of(stream.suffix), self._wanted
         if form == "jsonl":
-            return _json_records(stream, self._wanted)
+            objects = json_objects(stream)
+            return self._records(name, ((line, _take_text(row, wanted, name, line), row) for line, row in objects))
         if form == "csv":
-            return (Record(text, fields, name, number) for number, text, fields in read_table(stream, self._wanted))
+            return self._records(name, read_table(stream, wanted, _NAME_THE_FIELD))
         if form == "whole":
-            return [Record("".join(line for _, line in stream.lines), _NO_FIELDS, name, 1)]
+            return [Record(stream.rest(), _NO_FIELDS, name, 1)]
+        if form == "paragraphs":
+            return _paragraphs(stream)
         return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in stream.lines)
+
+    def _records(self, source: str, rows: Iterable[tuple[int, str, dict[str, Any]]]) -> Iterator[Record]:
+        """Each row comes with the text of the first field."""
+        names = self.options.fields
+        if len(names) < 2:
+            yield from (Record(text, fields, source, line) for line, text, fields in rows)
+            return
+        for line, text, fields in rows:
+            texts = [text, *(_take_text(fields, [name], source, line) for name in names[1:])]
+            if "field" in fields:
+                fields[free_name("field", fields)] = fields["field"]
+            for name, text in zip(names, texts, strict=True):
+                yield Record(text, fields | {"field": name}, source, line)
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name under which to keep an input's field, when the output needs its own."""
+    while name in taken:
+        name = f"input_{name}"
+    return name

@@ -1,22 +1,17 @@
 """One JSON object a document, written in parts so that a huge document is never copied whole."""
 
 import json
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from json.encoder import encode_basestring
 from typing import Any
 
+from ner_mtl.data.raw_text import free_name
 from ner_mtl.runtime.results import Doc, Entity, Relation
 
 _CHARACTERS_AT_ONCE, _ENTITIES_AT_ONCE = 1 << 18, 1 << 12
 _OWN_KEYS = frozenset({"text", "entities", "layers"})
 _RELATION_KEYS = frozenset({"relations", "layer_relations"})
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    while name in taken:
-        name = f"input_{name}"
-    return name
 
 
 def with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any], doc: Doc) -> dict[str, Any]:

@@ -1,16 +1,14 @@
 """Entities marked in their text, and how a terminal shows them."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ner_mtl._internal.logs import printable
 from ner_mtl.document import Span, flatten
 from ner_mtl.runtime.results import Doc, Entity
 from ner_mtl.tags import TagSet
 
 _TERMINAL_COLOURS = 32, 34, 35, 33, 36, 31
-# A text's own escape codes must not steer the terminal.
-_show_controls = re.compile("\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]").sub
 
 
 class Closing(NamedTuple):
@@ -46,14 +44,14 @@ def terminal_text(doc: Doc, tags: TagSet, coloured: bool, normal: bool) -> Itera
     colours = ["\x1b[0m" * coloured]
     for part in marked_text(doc, tags.head == "nested"):
         if isinstance(part, str):
-            yield _show_controls("\ufffd", part)
+            yield printable(part, keep_lines=True)
         elif isinstance(part, Closing):
             colours.pop()
-            yield _show_controls("\ufffd", f" {part.entity.label}{other_form(part.entity, normal)}]") + colours[-1]
+            yield printable(f" {part.entity.label}{other_form(part.entity, normal)}]") + colours[-1]
         else:
             colour = _TERMINAL_COLOURS[tags.labels.index(part.label) % len(_TERMINAL_COLOURS)]
             colours.append(f"\x1b[1;{colour}m" * coloured)
             yield colours[-1] + "["
     yield "\n"
     for head, tail, label, _ in doc.relations:
-        yield _show_controls("\ufffd", "  " + " ".join(f"{head.text} -{label}-> {tail.text}".split())) + "\n"
+        yield printable("  " + " ".join(f"{head.text} -{label}-> {tail.text}".split())) + "\n"

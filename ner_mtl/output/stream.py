@@ -9,9 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from ner_mtl._internal.files import atomic_path
+from ner_mtl._internal.files import STANDARD_INPUT, atomic_path
 from ner_mtl._internal.streaming import groups, map_in_workers
-from ner_mtl.data.io.streams import STANDARD_INPUT
 from ner_mtl.data.raw_text import Record, RecordReader
 from ner_mtl.output.job import Job
 
@@ -63,7 +62,7 @@ def opened(output: Path | None) -> Iterator[BinaryIO]:
 
 def write_results(job: Job, reader: RecordReader, output: Path | None, workers: int) -> None:
     records = reader.read_with_progress() if shows_progress(output) else reader.read()
-    is_idle = _input_is_idle if workers == 1 and Path(STANDARD_INPUT) in reader.files else bool
+    is_idle = _input_is_idle if workers == 1 and STANDARD_INPUT in reader.files else bool
     shares = groups(records, characters, job.tagger.group_characters, is_idle)
     if job.form == "brat":
         from ner_mtl.data.formats.brat import write_brat

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from ner_mtl._internal.files import open_input
 from ner_mtl._internal.progress import progress
 from ner_mtl.errors import InputError
 
@@ -105,10 +106,8 @@ def _read_fasttext(path: Path, file: BinaryIO) -> tuple[list[str], _Vector]:
 
 def read_vectors(path: Path) -> tuple[list[str], _Vector]:
     """The file may be compressed. Numbers that overflow are left for the caller to find."""
-    from gensim.utils import open as open_compressed
-
     try:
-        with open_compressed(str(path), "rb") as file, np.errstate(all="ignore"):
+        with open_input(path) as file, np.errstate(all="ignore"):
             is_fasttext = file.read(len(_FASTTEXT_MAGIC)) == _FASTTEXT_MAGIC
             file.seek(0)
             return (_read_fasttext if is_fasttext else _read_word2vec)(path, file)

@@ -6,7 +6,7 @@ from datasets import DatasetDict
 from pyarrow import parquet
 
 from ner_mtl.data.conversion import from_dataset, read_corpus, to_dataset, write_corpus
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.errors import NerMtlError
 
 WORDS = ["Иван", "Петров", "в", "Туле"]
@@ -48,7 +48,7 @@ def test_a_split_of_an_unknown_name_never_joins_the_training_text(tmp_path):
 
 def test_parquet_in_a_folder_is_read_only_where_there_is_no_other_text(tmp_path):
     def texts(form=None):
-        return [record.text for record in RecordReader([tmp_path], form).read()]
+        return [record.text for record in RecordReader([tmp_path], TextOptions(form)).read()]
 
     parquet.write_table(pa.table({"text": ["таблица"]}), tmp_path / "a.parquet")
     (tmp_path / "README.md").write_text("описание")

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.errors import InputError
 
 pa = pytest.importorskip("pyarrow")
@@ -15,7 +15,7 @@ pq = pytest.importorskip("pyarrow.parquet")
 
 def read(folder, table, **options):
     pq.write_table(table, folder / "a.PARQUET", row_group_size=2)
-    return list(RecordReader([folder], **options).read())
+    return list(RecordReader([folder], TextOptions(**options)).read())
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.binary(), pa.dictionary(pa.int8(), pa.string())])
@@ -68,7 +68,7 @@ def test_a_file_cut_short_and_a_pipe_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"a\.parquet: cannot be read as Parquet"):
         list(RecordReader([tmp_path]).read())
     with pytest.raises(InputError, match="not from a pipe"):
-        list(RecordReader([], "parquet").read())
+        list(RecordReader([], TextOptions("parquet")).read())
 
 
 def test_the_missing_extra_is_named(tmp_path):

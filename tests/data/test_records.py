@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.errors import InputError
 
 TEXTS = ['Он сказал: "да", и ушёл', "Снег"]
@@ -13,7 +13,7 @@ QUOTED = '"Он сказал: ""да"", и ушёл"'
 
 
 def read(*paths, **options):
-    return list(RecordReader(paths, **options).read())
+    return list(RecordReader(paths, TextOptions(**options)).read())
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_folders_archives_and_progress(write, tmp_path, caplog):
     write("in/photo.png", b"\x89")
     with zipfile.ZipFile(tmp_path / "in/b.zip", "w") as archive:
         archive.writestr("x/c.txt", "три")
-    assert [record.text for record in read(tmp_path / "in", form="whole")] == ["раз\nдва\n", "три"]
+    assert [record.text for record in read(tmp_path / "in", format="whole")] == ["раз\nдва\n", "три"]
     assert "photo.png" in caplog.text
     reader, blocks = RecordReader([tmp_path / "in/a.txt"]), []
     assert len(list(reader.read(blocks.append))) == 2
@@ -75,7 +75,7 @@ def test_standard_input_is_streamed(monkeypatch):
         ("a.csv", "id,text\n1,a,b\n", "a.csv:2: this row has 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "a.csv:2: broken quoting"),
         ("a.jsonl", '{"text": "a"}\n{"title": "b"}', "a.jsonl:2: no field named text .* has title"),
-        ("a.jsonl", '{"a\\n' + "b" * 300 + '": 1}', r"has a\\nb{197}$"),
+        ("a.jsonl", '{"a\\n' + "b" * 300 + '": 1}', r"has a\\nb{197}\. Name"),
         ("a.jsonl", '{"text": 5}', "a.jsonl:1: the field text is not a string"),
         ("a.json", '[\n{"text": "a"},\n', "a.json:2: broken JSON"),
         ("a.txt.gz", gzip.compress(b"abc" * 99, mtime=0)[:-9], "a.txt.gz: cannot be read"),

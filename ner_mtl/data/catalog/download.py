@@ -12,7 +12,8 @@ from urllib.request import urlopen
 from tqdm import tqdm
 
 from ner_mtl._internal.files import atomic_path, file_sha256, is_hidden
-from ner_mtl.data.io.archives import MOST_BYTES, is_archive, unpack
+from ner_mtl.data.io.archives import is_archive, unpack
+from ner_mtl.data.io.damage import MOST_BYTES
 from ner_mtl.errors import InputError, NerMtlError
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ MARKUP_NAME, TEXT_NAME = "anno.markup.xml", "text.txt"
 
 
 def read_persons(path: Path) -> list[Document]:
-    text = read_text(path.with_name(TEXT_NAME), "cp1251", "this is not Windows-1251 text")
+    text = read_text(path.with_name(TEXT_NAME), "cp1251")
     try:
         entries = ElementTree.parse(path).iter("entry")
     except (ElementTree.ParseError, LookupError, ValueError) as error:

@@ -1,16 +1,17 @@
 """Unpacking zip and tar archives that nobody has vouched for."""
 
+import bz2
 import tarfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from ner_mtl._internal.progress import progress
-from ner_mtl.data.io.streams import check_growth, damage_reported
+from ner_mtl.data.io.damage import MOST_BYTES, check_growth, damage_reported
 from ner_mtl.errors import InputError
 
-MOST_BYTES = 2**31
 _DEEPEST, _LONGEST_HEADER = 100, 1 << 20
 # Called with a member's name and size before it is written.
 _Admit = Callable[[str, int], None]
@@ -30,12 +31,36 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith((".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"))
 
 
+def member_blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A member's content in blocks of bounded size, whatever size it claims to have."""
+    if member.compress_type != zipfile.ZIP_BZIP2:
+        # zipfile unpacks all the LZMA that it is asked to read, and 4 kB of that holds at most 30 MB.
+        size = 1 << (12 if member.compress_type == zipfile.ZIP_LZMA else 16)
+        with archive.open(member) as file:
+            yield from iter(partial(file.read1, size), b"")  # type: ignore[attr-defined]
+        return
+    # As little bzip2 can hold gigabytes, so it is taken as stored and unpacked here. It has a checksum of its own.
+    stored, left = copy(member), member.file_size
+    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
+    del stored.CRC
+    with archive.open(stored) as packed, bz2.open(packed) as unpacked:
+        while block := unpacked.read1(1 << 16):
+            if (left := left - len(block)) < 0:
+                raise zipfile.BadZipFile(f"{member.filename} is larger than the archive says")
+            yield block
+
+
 def _unzip(archive: Path, folder: Path, admit: _Admit) -> None:
     with zipfile.ZipFile(archive) as zipped:
         for member in zipped.infolist():
-            admit(member.filename, member.file_size)
-            if member.filename:
-                zipped.extract(member, folder)
+            name = member.filename.replace("\\", "/")  # as older Windows tools write it
+            admit(name, member.file_size)
+            # A colon could name a drive on Windows.
+            parts = [part.replace(":", "_") for part in name.split("/") if part.strip(". ")]
+            if parts and not name.endswith("/"):
+                (target := folder.joinpath(*parts)).parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    file.writelines(member_blocks(zipped, member))
 
 
 def _untar(archive: Path, folder: Path, admit: _Admit) -> None:
@@ -57,6 +82,8 @@ def _untar(archive: Path, folder: Path, admit: _Admit) -> None:
 
 def unpack(archive: Path, folder: Path) -> None:
     """Nothing is written outside `folder`, and no link is made."""
+    from ner_mtl._internal.progress import progress
+
     packed, unpacked = archive.stat().st_size, 0
 
     def admit(name: str, size: int) -> None:

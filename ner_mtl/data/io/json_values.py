@@ -42,7 +42,7 @@ def json_values(stream: Stream) -> Iterator[tuple[int, Any]]:
         if not (line := line.strip()):
             continue
         if is_first and ((line[0] == "[" and not line.startswith('["')) or line == "{"):
-            text = line + "\n" + "".join(rest for _, rest in stream.lines)
+            text = line + "\n" + stream.rest()
             yield from _spread_values(stream.name, text.rstrip(), number)
             return
         is_first = False

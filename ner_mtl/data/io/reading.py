@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ner_mtl._internal.files import decoded
-from ner_mtl.data.io.streams import damage_reported, file_stream
-from ner_mtl.errors import NOT_UTF8, InputError
+from ner_mtl.data.io.damage import damage_reported
+from ner_mtl.data.io.decoding import decode
+from ner_mtl.data.io.streams import file_stream
+from ner_mtl.errors import InputError
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig", complaint: str = NOT_UTF8) -> str:
+def read_text(path: Path, encoding: str = "utf-8") -> str:
     with damage_reported(path):
-        return decoded(path, encoding, complaint)
+        return decode(path, path.read_bytes(), encoding)
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    return ((number, line.rstrip("\r\n")) for number, line in file_stream(path).lines)
+def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    return ((number, line.rstrip("\r\n")) for number, line in file_stream(path, encoding).lines)
 
 
 def companion(path: Path, suffix: str) -> Path:

@@ -10,9 +10,10 @@ from ray.data import Dataset
 
 import ner_mtl
 from ner_mtl.data.io.parquet import is_text
+from ner_mtl.data.raw_text import free_name
 from ner_mtl.errors import NerMtlError
 from ner_mtl.integrations.ray.model import ModelChoice, StoredModel, load_stored
-from ner_mtl.output.jsonl import entity_objects, free_name, relation_objects
+from ner_mtl.output.jsonl import entity_objects, relation_objects
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tasks
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ner_mtl._internal.streaming import groups
+from ner_mtl.data.io.damage import damage_reported
+from ner_mtl.data.io.decoding import codec_name
 from ner_mtl.data.io.parquet import row_group_sizes
-from ner_mtl.data.io.streams import OnBytes, Stream, content_suffix, damage_reported, decoded_lines
+from ner_mtl.data.io.streams import OnBytes, Stream, content_suffix, decoded_lines
 from ner_mtl.data.raw_text import Record, RecordReader
 from ner_mtl.errors import InputError
 
@@ -30,7 +32,7 @@ class Slice(NamedTuple):
 
 def _has_a_record_a_line(reader: RecordReader, file: Path) -> bool:
     suffix = file.suffix.lower()
-    if suffix == ".zip" or suffix != content_suffix(file):
+    if suffix == ".zip" or suffix != content_suffix(file) or codec_name(reader.options.encoding) != "utf-8":
         return False
     if reader.form_of(suffix) != "jsonl":
         return reader.form_of(suffix) == "lines"

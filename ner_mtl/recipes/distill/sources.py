@@ -17,7 +17,7 @@ from ner_mtl._internal.files import cache_folder, file_sha256
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.catalog.download import download_file
 from ner_mtl.data.paths import read_documents
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
@@ -82,7 +82,7 @@ class TextSource:
     def texts(self) -> Iterable[str]:
         if self.labelled:
             return (document.text for document in read_documents(self.local_path()))
-        return (record.text for record in RecordReader([self.local_path()], field=self.field).read())
+        return (record.text for record in RecordReader([self.local_path()], TextOptions(field=self.field)).read())
 
 
 class Passage(NamedTuple):

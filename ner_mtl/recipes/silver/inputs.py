@@ -10,7 +10,7 @@ from typing import Any
 from ner_mtl._internal.progress import progress
 from ner_mtl._internal.stage_cache import contents
 from ner_mtl.data.corpus import Corpus
-from ner_mtl.data.raw_text import Record, RecordReader
+from ner_mtl.data.raw_text import Record, RecordReader, TextOptions
 from ner_mtl.data.splitting.leaks import held_out_texts
 from ner_mtl.data.tasks import load_tasks, sizes_at_hand, tasks_at_hand
 from ner_mtl.errors import NerMtlError
@@ -50,7 +50,7 @@ class Inputs:
         if self.text_files:
             top = os.path.commonpath([file.absolute().parent for file in self.text_files])
             shortened = cache(lambda source: Path(os.path.relpath(source, top)).as_posix())
-            reader = RecordReader(self.text_files, self.options.texts.format, self.options.texts.column)
+            reader = RecordReader(self.text_files, TextOptions(self.options.texts.format, self.options.texts.column))
             for record in reader.read_with_progress("reading"):
                 yield record._replace(source=shortened(record.source))
         for record in RecordReader([summaries]).read_with_progress("reading summaries"):

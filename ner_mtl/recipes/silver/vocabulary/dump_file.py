@@ -9,7 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-from ner_mtl.data.io.streams import damage_reported
+from ner_mtl.data.io.damage import damage_reported
 
 CHUNK_BYTES = 1 << 20
 _PACKED_CHUNK = 1 << 16
