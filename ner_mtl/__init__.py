@@ -20,6 +20,8 @@ _EXPORTS = {
     "runtime.chunks": "Tokenized",
     "data.raw_text": "TextOptions",
     "data.options": "ReadOptions",
+    "data.task_spec": "Task",
+    "data.tasks": "CorpusOnRequestError",
     "data.corpus_files": "read_corpus read_splits write_corpus",
     "data.conversion": "from_dataset from_docbin to_dataset to_docbin",
     "data.formats.registry": "CorpusFormat register_format",

@@ -1,31 +1,133 @@
-"""The syntax of `--tasks`: a list such as `factru,nerel:nested+relations,mine:mlp:2/5=path/to/corpus`."""
+"""Tasks as users give them: `--tasks factru,mine:nested+relations:field=body=path`, or a mapping in Python."""
 
+import math
 import os
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, Self
 
 from ner_mtl.data.catalog.named import CORPORA, SAMPLES
+from ner_mtl.data.corpus import SPLITS, Split
+from ner_mtl.data.label_map import check_label_map, format_label_map, parse_label_map
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.splitting.splits import FOLDS, Fold
+from ner_mtl.data.validation import checked_documents
+from ner_mtl.document import Document, Tagged
 from ner_mtl.errors import NerMtlError
-from ner_mtl.tags import EntityHead, Heads
+from ner_mtl.tags import Heads
 
 TASK_NAMES = (*CORPORA, *SAMPLES)
+OPTION_NAMES = tuple(field.name for field in fields(ReadOptions))
+# Stands for the path of documents that were given in Python.
+IN_MEMORY = "<documents>"
+
+Source = str | os.PathLike[str] | Iterable[Document | Tagged]
+CorpusSource = Source | Mapping[Any, Source]
+
 _NAME = re.compile(r"[^\W_][\w-]{0,63}")
 _FOLD = re.compile(r"(\d{1,4})/(\d{1,4})")
+_QUOTED = r'"(?:[^"]|"")*+"'
+# A value that is not in quotes or brackets ends at a comma, at =, or at a colon that is not a drive letter's.
+_BARE = r"(?:[A-Za-z]:(?=[\\/]))?[^:=,]*+"
+_SETTING = (
+    rf"[:+]\s*+(?:(?P<key>(?i:{'|'.join(OPTION_NAMES)}|weight))\s*+=\s*+"
+    rf"(?P<value>(?:{_QUOTED}|\[[^][]*+\])(?=\s*+(?:[:=,]|\Z))|{_BARE})\s*+|(?P<word>[^:+=,]*+))"
+)
+_ENTRY = re.compile(
+    rf"(?P<name>[^:+=,]*+)(?P<settings>(?:{_SETTING})*)(?:=\s*+(?P<path>{_QUOTED}(?=\s*+(?:,|\Z))|[^,]*+))?\s*+(?:,|\Z)"
+)
+_SPLIT_NAMES: dict[object, Split | None] = {None: None, **{split: split for split in SPLITS}}
+_SPLIT_NAMES |= dict.fromkeys(("validation", "valid", "val"), "dev")
 _CHOICES = f"The named tasks are {', '.join(TASK_NAMES)}; give your own corpus as NAME=PATH."
 
 
+@dataclass(frozen=True)
+class Task:
+    """A corpus with the settings to read and learn it, as a value in the mapping of tasks.
+
+    Args:
+        corpus: Documents, a path, a named corpus, or a mapping from train, dev and test to documents or paths.
+        head: The kind of head, such as crf, mlp or nested.
+        relations: Whether to learn the relations too.
+        weight: What the task's loss is multiplied by.
+        options: How to read the corpus.
+    """
+
+    corpus: CorpusSource
+    head: str | None = None
+    relations: bool = False
+    weight: float | None = None
+    options: ReadOptions | None = None
+
+
 class TaskEntry(NamedTuple):
+    """One task. As a string, it is its own `--tasks` entry."""
+
     name: str
-    path: Path | None = None  # None for a named corpus
+    path: Path | None = None
     heads: Heads = Heads()
     fold: Fold | None = None
+    options: ReadOptions = ReadOptions()
+    weight: float | None = None
+    # A named corpus, if it is not the one with the task's name.
+    alias: str | None = None
+    # Those given in Python, by split.
+    documents: Mapping[Split | None, list[Document]] | None = None
+
+    @property
+    def named(self) -> str | None:
+        """The named corpus that the task reads, if any."""
+        is_own = self.path or self.documents or self.options.train or self.name not in TASK_NAMES
+        return self.alias or (None if is_own else self.name)
+
+    @property
+    def split_paths(self) -> dict[Split, Path]:
+        return {split: _path(path) for split in SPLITS if (path := getattr(self.options, split))}
+
+    def resolved(self) -> Self:
+        """With paths that hold in any working folder."""
+        paths: dict[str, Any] = {split: str(path.resolve()) for split, path in self.split_paths.items()}
+        return self._replace(path=self.path and self.path.resolve(), options=replace(self.options, **paths))
 
     def __str__(self) -> str:
-        heads = "" if self.heads == Heads() else f":{self.heads}"
-        fold = "" if self.fold is None else ":{}/{}".format(*self.fold)
-        return self.name + heads + fold + (f"={self.path}" if self.path else "")
+        settings = [str(self.heads)] * (self.heads != Heads()) + (["{}/{}".format(*self.fold)] if self.fold else [])
+        values = _stated(self.options) | ({} if self.weight is None else {"weight": self.weight})
+        settings += [f"{key}={_written(value)}" for key, value in values.items()]
+        source = IN_MEMORY if self.documents else _quoted(str(self.path or self.alias or ""), "[^,]*")
+        return ":".join([self.name, *settings]) + (f"={source}" if source else "")
+
+
+Tasks = str | Mapping[str, Task | CorpusSource] | Iterable[str | TaskEntry]
+
+
+def _stated(options: ReadOptions) -> dict[str, Any]:
+    """Those that are not defaults."""
+    return {name: value for name in OPTION_NAMES if (value := getattr(options, name)) != getattr(ReadOptions, name)}
+
+
+def _quoted(value: str, bare: str) -> str:
+    is_safe = re.fullmatch(bare, value) and value == value.strip() and not value.startswith(('"', "["))
+    return value if is_safe else '"' + value.replace('"', '""') + '"'
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, value) else value.strip()
+
+
+def _written(value: object) -> str:
+    if not isinstance(value, Mapping):
+        return _quoted(str(value), _BARE)
+    text = format_label_map(value)
+    return _quoted(text, _BARE) if text.startswith("{") else f"[{text}]"
+
+
+def _path(path: str | os.PathLike[str]) -> Path:
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise NerMtlError(f"{path!r:.100} is no path")
+    # Unlike Path.expanduser, this leaves an unknown ~user as it is.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _fold(name: str, number: int, count: int) -> Fold:
@@ -34,36 +136,120 @@ def _fold(name: str, number: int, count: int) -> Fold:
     return Fold(number, count)
 
 
-def _entry(item: str) -> TaskEntry:
-    # Heads stand before the =, so a path may hold any sign but a comma.
-    front, has_path, path = map(str.strip, item.partition("="))
-    name, *settings = map(str.strip, re.split("[:+]", front))
-    if not has_path and name.lower() not in TASK_NAMES:
-        raise NerMtlError(f"unknown task {front!r:.100}. {_CHOICES}")
-    if not _NAME.fullmatch(name):
-        raise NerMtlError(f"{name!r:.100} cannot name a task: use up to 64 letters, digits, - and _, not - or _ first")
-    if has_path and (not path or "\0" in path):
-        raise NerMtlError(f"the task {name} has no path after its =")
-    words = [setting.lower() for setting in settings]
-    heads = [head for head in get_args(EntityHead) if head in words]
-    folds = [_fold(name, int(match[1]), int(match[2])) for match in map(_FOLD.fullmatch, words) if match]
+def _weight(name: str, given: Any) -> float:
+    try:
+        if 0 < (weight := float(given)) < math.inf:
+            return weight
+    except (TypeError, ValueError):
+        pass
+    raise NerMtlError(f"the weight of {name} must be a number above 0, not {given!r:.60}")
+
+
+def with_source(entry: TaskEntry, source: CorpusSource) -> TaskEntry:
+    """A string is a path or, if there is nothing at that path, a named corpus."""
+    if isinstance(source, str) and source in TASK_NAMES and not Path(source).exists():
+        return entry._replace(alias=None if source == entry.named else source)
+    if isinstance(source, str | os.PathLike):
+        return entry._replace(path=_path(source))
+    documents: dict[Split | None, list[Document]] = {}
+    paths: dict[str, Any] = {}
+    for key, part in ((source or {None: []}) if isinstance(source, Mapping) else {None: source}).items():
+        if key not in _SPLIT_NAMES:
+            raise NerMtlError(f"{entry.name}: unknown split {key!r:.60}; the splits are {', '.join(SPLITS)}")
+        split = _SPLIT_NAMES[key]
+        if split in documents or split in paths or split in entry.split_paths:
+            raise NerMtlError(f"{entry.name}: the {split} set is given twice")
+        if split and isinstance(part, str | os.PathLike):
+            paths[split] = str(_path(part))
+        else:
+            documents[split] = checked_documents(part, f"{entry.name} {split or ''}".strip())
+    return entry._replace(options=replace(entry.options, **paths), documents=documents or None)
+
+
+def _parsed(match: re.Match[str]) -> TaskEntry:
+    name, path, words, values = match["name"].strip(), match["path"], [], {}
+    for setting in re.finditer(_SETTING, match["settings"]):
+        if not setting["key"]:
+            words.append(setting["word"].strip().lower())
+        elif (key := setting["key"].lower()) in values or not (value := _unquoted(setting["value"])):
+            raise NerMtlError(f"{name}: {key} takes one value, as in {name}:{key}=VALUE=PATH")
+        else:
+            values[key] = value
+    weight = _weight(name, values.pop("weight")) if "weight" in values else None
+    options: dict[str, Any] = values
+    if labels := values.get("labels"):
+        options["labels"] = parse_label_map(labels.removeprefix("[").removesuffix("]"))
+    heads = [word for word in words if word != "relations" and _NAME.fullmatch(word)]
+    folds = [_fold(name, int(fold[1]), int(fold[2])) for fold in map(_FOLD.fullmatch, words) if fold]
     if len(heads[:1]) + len(folds[:1]) + ("relations" in words) != len(words):
         raise NerMtlError(
-            f"cannot read {front!r:.100}. A task's name may be followed by one of :crf, :mlp and :nested, by "
-            f"+relations, and by a fold such as :2/5; for example, {name}:nested+relations"
+            f"cannot read {match[0].strip(', ')!r:.100}. A task's name may be followed by one head, by +relations, "
+            "by a fold such as :2/5 and by options: NAME=PATH, or NAME:nested+relations:field=body=PATH"
         )
-    # Unlike Path.expanduser, this leaves an unknown ~user as it is.
-    place = Path(os.path.expanduser(path)) if path else None  # noqa: PTH111
-    chosen = Heads(heads[0] if heads else "crf", "relations" in words)
-    return TaskEntry(name if path else name.lower(), place, chosen, folds[0] if folds else None)
+    chosen = Heads(*heads, relations="relations" in words)
+    entry = TaskEntry(name, None, chosen, folds[0] if folds else None, ReadOptions(**options), weight)
+    if path is None:
+        return entry
+    if not (path := _unquoted(path)):
+        raise NerMtlError(f"the task {name} has no path after its =")
+    return with_source(entry, path)
 
 
-def task_entries(spec: str) -> list[TaskEntry]:
-    """Nothing is read."""
+def _parse(text: str) -> list[TaskEntry]:
+    return [_parsed(match) for match in _ENTRY.finditer(text) if match[0].strip().rstrip(",")]
+
+
+def _from_python(key: str, given: Task | CorpusSource) -> TaskEntry:
+    """A key may have the settings of `--tasks` after the name."""
+    if len(entries := _parse(key) if isinstance(key, str) else []) != 1 or entries[0].path:
+        raise NerMtlError(f"{key!r:.100} cannot name a task")
+    entry, task = entries[0], given if isinstance(given, Task) else Task(given)
+    if not isinstance(task.options, ReadOptions | None):
+        raise NerMtlError(f"{key}: options must be ner_mtl.ReadOptions, not {type(task.options).__name__}")
+    entry = entry._replace(
+        heads=Heads(task.head or entry.heads.entities, task.relations or entry.heads.relations),
+        options=replace(entry.options, **_stated(task.options or ReadOptions())),
+        weight=entry.weight if task.weight is None else _weight(key, task.weight),
+    )
+    return with_source(entry, task.corpus)
+
+
+def _completed(entry: TaskEntry, options: ReadOptions) -> TaskEntry:
+    has_source = entry.path or entry.alias or entry.documents or entry.options.train or options.train
+    if not has_source and entry.name.lower() in TASK_NAMES:
+        entry = entry._replace(name=entry.name.lower())
+    entry = entry._replace(options=replace(options, **_stated(entry.options)))
+    if not (has_source or entry.named or entry.split_paths):
+        raise NerMtlError(f"unknown task {entry.name!r:.100}. {_CHOICES}")
+    if not _NAME.fullmatch(entry.name):
+        raise NerMtlError(
+            f"{entry.name!r:.100} cannot name a task: use up to 64 letters, digits, - and _, not - or _ first"
+        )
+    check_label_map(entry.options.labels or {})
+    return entry
+
+
+def task_entries(tasks: Tasks, options: ReadOptions | None = None) -> list[TaskEntry]:
+    """No file is read. `options` hold for every task that does not state its own."""
+    if isinstance(tasks, Mapping):
+        given = [_from_python(key, task) for key, task in tasks.items()]
+    else:
+        given = []
+        for item in tasks if isinstance(tasks, Iterable) and not isinstance(tasks, str | TaskEntry) else [tasks]:
+            if not isinstance(item, str | TaskEntry):
+                raise NerMtlError(f"give each task a name, as in {{'mine': corpus}}; found {item!r:.60}")
+            given += _parse(item) if isinstance(item, str) else [item]
     entries: dict[str, TaskEntry] = {}
-    for entry in map(_entry, filter(str.strip, spec.split(","))):
+    for entry in (_completed(entry, options or ReadOptions()) for entry in given):
         if entries.setdefault(entry.name.lower(), entry) is not entry:
             raise NerMtlError(f"the task {entry.name} is listed twice")
     if not entries:
         raise NerMtlError(f"no task is given. {_CHOICES}")
+    if len(entries) > 1 and not _stated(options or ReadOptions()).keys().isdisjoint(SPLITS):
+        raise NerMtlError("--train, --dev and --test are for one task; for several, write NAME:train=PATH:test=PATH")
     return list(entries.values())
+
+
+def format_tasks(entries: Iterable[TaskEntry]) -> str:
+    """The `--tasks` string."""
+    return ",".join(map(str, entries))

@@ -1,125 +1,149 @@
-"""Finding and reading the corpora that `--tasks` names."""
+"""From tasks to their corpora: read, relabelled and split."""
 
 import logging
-import os
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from ner_mtl._internal.files import cache_folder, visible_files
-from ner_mtl._internal.progress import progress
-from ner_mtl.data.catalog.download import digest_of, download, matching_files
-from ner_mtl.data.catalog.named import CORPORA, SAMPLES
-from ner_mtl.data.catalog.sample import SAMPLE_FOLDER
-from ner_mtl.data.corpus import SPLITS, Corpus
+from ner_mtl._internal.files import visible_files
+from ner_mtl.data.catalog.local import how_to_request, local_folder, read_named
+from ner_mtl.data.catalog.named import CORPORA
+from ner_mtl.data.corpus import SPLITS, Corpus, Split
+from ner_mtl.data.label_map import labels_in, relabel, warn_of_unused
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.paths import read_parts
-from ner_mtl.data.splitting.splits import Parts, complete_splits, fold_splits
-from ner_mtl.data.task_spec import TaskEntry, task_entries
+from ner_mtl.data.splitting.groups import check_group, drop_shared_groups
+from ner_mtl.data.splitting.splits import Parts, complete_splits, documents_in, fold_splits
+from ner_mtl.data.task_spec import (
+    IN_MEMORY,
+    OPTION_NAMES,
+    CorpusSource,
+    TaskEntry,
+    Tasks,
+    format_tasks,
+    task_entries,
+    with_source,
+)
+from ner_mtl.document import Document
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.text.japanese import language_of
 
 log = logging.getLogger(__name__)
 
 
-def parse_tasks(spec: str) -> dict[str, Path | None]:
-    """Each task's name, with the path of its corpus unless it is a named one. Nothing is read."""
-    return {entry.name: entry.path for entry in task_entries(spec)}
+class CorpusOnRequestError(NerMtlError):
+    """The corpus of `task` is not here, and its authors send it only on request. `advice` says how to get it."""
+
+    def __init__(self, task: str, advice: str, other_tasks: str = "") -> None:
+        super().__init__(task, advice, other_tasks)
+        self.task, self.advice, self._other_tasks = task, advice, other_tasks
+
+    def __str__(self) -> str:
+        tasks = shlex.quote(self._other_tasks or "persons1000")
+        return f"{self.advice}\n  This runs without it: python -m ner_mtl.train --tasks {tasks}"
 
 
-def task_sources(spec: str) -> dict[str, str]:
+def parse_tasks(tasks: Tasks) -> dict[str, Path | None]:
+    """Each task's name, with the path of its corpus if it has one. Nothing is read."""
+    return {entry.name: entry.path for entry in task_entries(tasks)}
+
+
+def task_sources(tasks: Tasks) -> dict[str, str]:
     """Each task's own `--tasks` entry, which holds in any working folder."""
-    return {entry.name: str(entry._replace(path=entry.path and entry.path.resolve())) for entry in task_entries(spec)}
-
-
-def _places(name: str) -> list[Path]:
-    """Where a named corpus is looked for. The last is the cache, which takes downloads."""
-    roots = os.environ.get("NER_MTL_DATA"), cache_folder()
-    return [Path(root, name).expanduser() for root in roots if root]
-
-
-def _local_folder(name: str) -> Path | None:
-    if name in SAMPLES:
-        return SAMPLE_FOLDER
-    return next((folder for folder in _places(name) if folder.is_dir() and any(folder.iterdir())), None)
+    return {entry.name: str(entry.resolved()) for entry in task_entries(tasks)}
 
 
 def tasks_at_hand() -> list[str]:
     """The named corpora that need no download."""
-    return list(filter(_local_folder, CORPORA))
+    return list(filter(local_folder, CORPORA))
 
 
 def sizes_at_hand() -> dict[str, int]:
     """The bytes in each of those corpora."""
-    folders = {name: folder for name in CORPORA if (folder := _local_folder(name))}
+    folders = {name: folder for name in CORPORA if (folder := local_folder(name))}
     return {
         name: sum(file.stat().st_size for file in visible_files(folder) if file.exists())
         for name, folder in folders.items()
     }
 
 
-def _gareev_help(entries: list[TaskEntry]) -> str:
-    others = [str(entry) for entry in entries if entry.name != "gareev"]
-    return (
-        "Gareev's corpus is not here, and cannot be downloaded: its authors send it on request.\n"
-        "  To get it: write to Rinat Gareev; his address is at https://github.com/natasha/corus, under Gareev.\n"
-        "  Unpack rus-ner-news-corpus.iob.tar.gz in "
-        f"{' or '.join(map(str, _places('gareev')))}\n"
-        f"  This runs without it: python -m ner_mtl.train --tasks {shlex.quote(','.join(others) or 'persons1000')}"
-    )
+def _missing(path: Path, name: str) -> NerMtlError:
+    if path.name == IN_MEMORY:
+        return NerMtlError(f"{name} was given as documents in Python; give them again, or their file as {name}=PATH")
+    hint = ""
+    if ":" in path.name or "=" in str(path):
+        hint = f". Heads and options go before the path, as in {name}:nested:field=body=PATH. The options are "
+        hint += ", ".join(OPTION_NAMES)
+    return InputError(path, f"no such file or folder, for the task {name}{hint}")
 
 
-def _check_available(entries: list[TaskEntry]) -> None:
-    for name, path, *_ in entries:
-        if path and not path.exists():
-            hint = f". Heads go before the path: {name}:nested=PATH" if ":" in path.name else ""
-            raise InputError(path, f"no such file or folder, for the task {name}{hint}")
-        if name == "gareev" and not path:
-            folder = _local_folder(name)
-            if not folder or not matching_files(folder, CORPORA[name].patterns):
-                raise NerMtlError(_gareev_help(entries))
+def check_available(entries: Sequence[TaskEntry]) -> None:
+    """Before anything is downloaded or read."""
+    for entry in entries:
+        for path in filter(None, [entry.path, *entry.split_paths.values()]):
+            if not path.exists():
+                raise _missing(path, entry.name)
+        if entry.named and (advice := how_to_request(entry.named)):
+            raise CorpusOnRequestError(entry.name, advice, format_tasks(one for one in entries if one is not entry))
 
 
-def _named_parts(name: str) -> Parts:
-    named = (CORPORA | SAMPLES)[name]
-    if not (folder := _local_folder(name)):
-        folder = _places(name)[-1]
-        try:
-            download(named.sources, named.patterns, named.digest, folder)
-        except OSError:
-            # Another run may have finished the same download first.
-            if not _local_folder(name):
-                raise
-    parts: Parts = {}
-    for split, patterns in named.files.items():
-        for pattern in patterns:
-            if not (files := matching_files(folder, [pattern])):
-                raise InputError(folder, f"has no {pattern}; complete this folder, or remove it to have it downloaded")
-            for file in progress(files, f"reading {name}", unit="file"):
-                parts.setdefault(named.split_of(file) if named.split_of else split, []).append(named.reader(file))
-    if named.digest and digest_of(folder, named.patterns) != named.digest:
-        log.warning("%s: %s differs from the published corpus, so its scores are not comparable", name, folder)
+def read_task(entry: TaskEntry) -> Parts:
+    """A task's documents with the splits that they have, after its label map and its paths for splits."""
+    options = entry.options
+    reading = replace(options, labels=None, train=None, dev=None, test=None)
+    parts: Parts = {split: [list(documents)] for split, documents in (entry.documents or {}).items()}
+    if entry.path or entry.named:
+        parts = read_parts(entry.path, reading) if entry.path else read_named(str(entry.named))
+    if options.train and None in parts:
+        raise NerMtlError(f"{entry.name}: give the training set as the corpus or as `train`, not as both")
+    for split, path in entry.split_paths.items():
+        if split in parts:
+            log.info("%s: %s replaces the corpus's own %s set", entry.name, path, split)
+        parts[split] = list(chain.from_iterable(read_parts(path, reading).values()))
+    if options.group:
+        check_group(documents_in(parts), options.group, entry.name)
+    if options.labels:
+        warn_of_unused(options.labels, labels_in(documents_in(parts)), entry.name)
+        for documents in chain.from_iterable(parts.values()):
+            documents[:] = (relabel(document, options.labels) for document in documents)
     return parts
 
 
-def _load(entry: TaskEntry) -> Corpus:
-    name, path, heads, fold = entry
-    parts = read_parts(path) if path else _named_parts(name)
-    corpus = replace(fold_splits(name, parts, fold) if fold else complete_splits(name, parts), heads=heads)
-    if not any(document.spans for document in corpus.train):
-        raise NerMtlError(f"{name}: the training documents have no labels")
-    if corpus.kind == "words" and (heads.entities == "nested" or heads.relations):
-        raise NerMtlError(f"{name} has a label for every word, so it takes the head crf or mlp, not {heads}")
-    if fold or (path and parts.keys() != {"train", "dev", "test"}):
+def read_source(source: CorpusSource | None, options: ReadOptions) -> dict[Split | None, list[Document]]:
+    """A corpus that is no task, with the splits that it has. A named one is split as for training."""
+    entry = TaskEntry("corpus", options=options)
+    entry = entry if source is None else with_source(entry, source)
+    if entry.named:
+        (corpus,) = load_tasks([entry._replace(name=entry.named)])
+        return {split: list(corpus.split(split)) for split in SPLITS}
+    if not (parts := read_task(entry)):
+        raise NerMtlError("give a corpus, or its splits as train, dev and test")
+    if None in parts and len(parts) > 1:
+        parts["train"] = parts.get("train", []) + parts.pop(None)
+    return {split: list(chain.from_iterable(parts[split])) for split in (*SPLITS, None) if split in parts}
+
+
+def split_task(entry: TaskEntry, parts: Parts) -> Corpus:
+    name, group = entry.name, entry.options.group
+    corpus = fold_splits(name, parts, entry.fold, group) if entry.fold else complete_splits(name, parts, group)
+    corpus = replace(drop_shared_groups(corpus, group) if group else corpus, heads=entry.heads)
+    if entry.fold or (not entry.named and parts.keys() != set(SPLITS)):
         sizes = len(corpus.train), len(corpus.dev), len(corpus.test)
-        log.info("%s: split by document into %d train, %d dev and %d test", name, *sizes)
+        log.info("%s: split by %s into %d train, %d dev and %d test", name, group or "document", *sizes)
     if language_of(document.text for document in corpus.train) == "ja":
         train, dev, test = ([replace(document, language="ja") for document in corpus.split(split)] for split in SPLITS)
         return replace(corpus, train=train, dev=dev, test=test)
     return corpus
 
 
-def load_tasks(spec: str) -> list[Corpus]:
+def load_tasks(tasks: Tasks) -> list[Corpus]:
     """The corpora, in order. If any is out of reach, nothing is downloaded or read."""
-    entries = task_entries(spec)
-    _check_available(entries)
-    return list(map(_load, entries))
+    entries = task_entries(tasks)
+    check_available(entries)
+    corpora = [split_task(entry, read_task(entry)) for entry in entries]
+    for corpus in corpora:
+        if not any(document.spans for document in corpus.train):
+            raise NerMtlError(f"{corpus.name}: the training documents have no labels")
+    return corpora

@@ -131,7 +131,7 @@ def read_records(name, content):
 def read_tasks(spec):
     with parsed_or_refused(spec):
         entries = task_entries(spec)
-        assert [entry[::2] for entry in task_entries(",".join(map(str, entries)))] == [entry[::2] for entry in entries]
+        assert [entry[2:6] for entry in task_entries(",".join(map(str, entries)))] == [one[2:6] for one in entries]
         return entries
 
 

@@ -1,9 +1,11 @@
 import shlex
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from ner_mtl.data.catalog.named import CORPORA
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.data.paths import read_documents
 from ner_mtl.data.splitting.leaks import drop_leaks
@@ -42,13 +44,13 @@ def test_parse_tasks():
         ("a.b=x", "cannot name a task"),
         ("a=", "no path"),
         ("pos,a=nowhere", "nowhere: no such file or folder, for the task a"),
-        ("nerel:spans", "one of :crf, :mlp and :nested"),
+        ("nerel:", "followed by one head"),
         ("nerel:mlp+nested", "cannot read"),
         ("nerel:0/5", "no fold 0/5"),
         ("nerel:1/2", "3 to 100 folds"),
         (r"C:\data", "NAME=PATH"),
-        ("mine=corpus:nested", "Heads go before the path"),
-        ("sample_pos:1/99", "too few for 99 folds"),
+        ("mine=corpus:nested", "Heads and options go before the path"),
+        ("sample_pos:1/99", "too few different documents for 99 folds"),
     ],
 )
 def test_bad_task_lists(spec, message):
@@ -66,7 +68,7 @@ def test_samples_load_offline_and_align():
 
 
 def test_missing_gareev_stops_before_any_download(cache, write, monkeypatch):
-    monkeypatch.setattr("ner_mtl.data.tasks.download", None)
+    monkeypatch.setitem(CORPORA, "factru", replace(CORPORA["factru"], sources=()))
     own = write("my corpus.conll", "")
     with pytest.raises(NerMtlError, match="on request") as error:
         load_tasks(f"factru,gareev,mine={own}")

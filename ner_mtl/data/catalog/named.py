@@ -27,6 +27,8 @@ class NamedCorpus:
     digest: str = ""
     # Where one folder holds all splits, a file's split from its name.
     split_of: Callable[[Path], Split] | None = None
+    # How to get a corpus that cannot be downloaded. The folders to put it in follow this text.
+    on_request: str = ""
 
     @property
     def patterns(self) -> list[str]:
@@ -61,7 +63,13 @@ _TAIGA = "ru_taiga-ud-dev.conllu", "ru_taiga-ud-test.conllu"
 _PUD = "ru_pud-ud-test.conllu"
 
 CORPORA = {
-    "gareev": NamedCorpus(read_conll, {"train": ["**/*.iob"]}),
+    "gareev": NamedCorpus(
+        read_conll,
+        {"train": ["**/*.iob"]},
+        on_request="Gareev's corpus is not here, and cannot be downloaded: its authors send it on request.\n"
+        "  To get it: write to Rinat Gareev; his address is at https://github.com/natasha/corus, under Gareev.\n"
+        "  Unpack rus-ner-news-corpus.iob.tar.gz",
+    ),
     "persons1000": NamedCorpus(
         read_brat,
         {"train": ["*.ann"]},

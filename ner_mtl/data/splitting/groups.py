@@ -1,0 +1,55 @@
+"""Records of one source, such as the sentences of a contract or the messages of a chat, which stay in one split."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ner_mtl.data.corpus import Corpus
+from ner_mtl.document import Document
+from ner_mtl.errors import NerMtlError
+
+log = logging.getLogger(__name__)
+
+
+def _fields(meta: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A key inside an object is `outer.inner`."""
+    fields = {f"{prefix}{key}": value for key, value in meta.items()}
+    for key, value in meta.items():
+        if isinstance(value, Mapping):
+            fields = _fields(value, f"{prefix}{key}.") | fields
+    return fields
+
+
+def group_of(document: Document, key: str) -> str | None:
+    """As text, since 7 in a JSON file is "7" in a table."""
+    value = ({"id": document.id} | _fields(document.meta)).get(key)
+    return None if value is None else str(value).strip() or None
+
+
+def check_group(documents: Sequence[Document], key: str, name: str) -> None:
+    alone = [document for document in documents if group_of(document, key) is None]
+    if len(alone) == len(documents):
+        keys = ", ".join(sorted({"id"}.union(*(_fields(document.meta) for document in documents))))
+        raise NerMtlError(f"{name}: no record has a value for {key!r:.60} to group by; `group` can be {keys:.500}")
+    if alone:
+        log.warning("%s: records with no %s, each a group alone: %d, such as %s", name, key, len(alone), alone[0].id)
+
+
+def grouped(documents: Iterable[Document], key: str) -> dict[str, list[Document]]:
+    """A record with no value is grouped by its text."""
+    groups: dict[str, list[Document]] = {}
+    for document in documents:
+        groups.setdefault(group_of(document, key) or document.text, []).append(document)
+    return groups
+
+
+def drop_shared_groups(corpus: Corpus, key: str) -> Corpus:
+    """Splits that came with the corpus may share a group. Training gives way."""
+    held_out = {group_of(document, key) for document in (*corpus.dev, *corpus.test)} - {None}
+    train = [document for document in corpus.train if group_of(document, key) not in held_out]
+    if not train:
+        raise NerMtlError(f"{corpus.name}: every training document shares its {key} with dev or test, so none is left")
+    if dropped := len(corpus.train) - len(train):
+        log.warning("%s: dropped from training for sharing their %s with dev or test: %d", corpus.name, key, dropped)
+    return replace(corpus, train=train)
