@@ -13,14 +13,24 @@ Language = Literal["general", "ja"]
 
 
 class Span(NamedTuple):
+    """A labelled stretch of a document, `text[start:end]`.
+
+    Args:
+        start: Its first character.
+        end: One past its last character.
+        label: Its type, such as PER.
+        fragments: The pieces of a discontinuous mention, which `start` and `end` enclose. Empty for an ordinary one.
+    """
+
     start: int
     end: int
     label: str
-    # The pieces of a discontinuous mention, which `start` and `end` enclose. Empty for an ordinary one.
     fragments: tuple[Offsets, ...] = ()
 
 
 class Relation(NamedTuple):
+    """A labelled link from the span `head` to the span `tail`."""
+
     head: Span
     tail: Span
     label: str
@@ -28,19 +38,32 @@ class Relation(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
+    """A text with its labels.
+
+    Args:
+        id: Its name in the corpus.
+        text: The text, which all offsets count the characters of.
+        spans: The labelled stretches. They may nest.
+        relations: Links between the spans.
+        sentences: The corpus's own tokens, sentence by sentence, where its format has them.
+        unknown: Stretches that nobody labelled, which are not taught as `O`. A span inside one has a sure label and
+            unsure ends.
+        language: "ja" if MeCab splits it into tokens.
+        meta: The record's other keys or columns, as they were read.
+        scores: A model's confidence in its spans and relations. Empty for labels that people gave.
+        span_meta: The other keys of its spans, such as a normal form or brat's attributes.
+    """
+
     id: str
     text: str
     spans: Sequence[Span] = ()
     relations: Sequence[Relation] = ()
-    # The corpus's own tokens, sentence by sentence, where its format has them.
     sentences: Sequence[Sequence[Offsets]] | None = None
-    # Stretches that nobody labelled, which are not taught as `O`. A span inside one has a sure label and unsure ends.
     unknown: Sequence[Offsets] = ()
     language: Language = "general"
-    # The record's other keys or columns, as they were read.
     meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    # A model's confidence in its spans and relations. Empty for labels that people gave.
     scores: Mapping[Span | Relation, float] = field(default_factory=dict, compare=False)
+    span_meta: Mapping[Span, Mapping[str, Any]] = field(default_factory=dict, compare=False)
 
     def scorable(self, spans: Iterable[Span]) -> list[Span]:
         """The spans, gold or predicted, that can be called right or wrong: those that touch no unknown stretch."""

@@ -16,6 +16,7 @@ class ReadOptions:
         label: The key that holds a span's label.
         start: The key that holds a span's start.
         end: The key that holds a span's end.
+        offsets: How offsets are counted, such as characters, utf-16, bytes, inclusive or tokens.
         tokens: The column of tokens, by name or by number from 1.
         tags: The column of tags, likewise.
         sentence: The column that tells sentences apart, likewise.
@@ -34,6 +35,7 @@ class ReadOptions:
     label: str | None = None
     start: str | None = None
     end: str | None = None
+    offsets: str | None = None
     tokens: str | None = None
     tags: str | None = None
     sentence: str | None = None
