@@ -18,14 +18,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ner_mtl.recipes.tables import as_markdown
-from ner_mtl.training.command import TrainingCLI
-from ner_mtl.training.run import Run
+from ner_mtl.training.config import resolve_options
+from ner_mtl.training.run import Training
 
 
 def flair_job(task: str, sentences: int, threads: int, folder: Path) -> None:
     """Flair gets a random sample of our own training sentences, with our vectors, sizes and batch size."""
-    options = TrainingCLI(["--tasks", task, "--bilstm.context", "0"]).options
-    run = Run(options, seed=1)
+    config = resolve_options({"tasks": task, "bilstm.context": 0})
+    options, run = config.options, Training(config.options, config.entries())
     data, vectors = run.data.tasks[task], run.network.encoder.features.vectors
     sample = random.Random(1).sample(data.passages, sentences)
     known = sorted({word.lower() for passage in sample for word in passage.words} & set(vectors.words))

@@ -1,18 +1,24 @@
 """A run's folder. Nothing in it is overwritten by another run."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ner_mtl._internal.files import write_whole
+from ner_mtl._internal.locks import LOCK_NAME, FolderInUse, owning
 from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.splitting.splits import Fold
-from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, task_entries
+from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, Tasks, task_entries
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+
+_FIRST_FILES = "config.yaml", "left_out.json", "stages.json", "csv", "tensorboard"
 
 
 def _folds(model: Path) -> dict[str, Fold]:
@@ -25,8 +31,50 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def unused(cls) -> "RunFolder":
-        return cls(next(path for number in count(1) if not (path := Path("runs", str(number))).exists()))
+    @contextmanager
+    def claim(cls, output: Path | None, resume: bool = False) -> Iterator["RunFolder"]:
+        """Own `output`, or else the first free `runs/N`, until the block ends.
+
+        It must be empty, unless it holds a run to resume. A new run that fails before a checkpoint leaves nothing.
+        """
+        with ExitStack() as stack:
+            if output is None:
+                for number in count(1):
+                    with suppress(FolderInUse):
+                        folder = cls(Path("runs", str(number)))
+                        stack.enter_context(owning(folder.path, new=True))
+                        break
+            else:
+                folder = cls(output)
+                is_locked = (output / LOCK_NAME).exists()  # by a run that is live, or was killed
+                if not is_locked and not (resume and folder.config.exists()):
+                    folder.check_empty()
+                stack.enter_context(owning(output))
+                if is_locked and not resume:
+                    folder._discard_start()
+            if is_new := not (resume and folder.config.exists()):
+                folder.check_empty()
+            try:
+                yield folder
+            except Exception:
+                if is_new:
+                    folder._discard_start()
+                raise
+
+    def _entries(self) -> list[Path]:
+        return [entry for entry in self.path.glob("*") if not entry.name.startswith(".")]
+
+    def _discard_start(self) -> None:
+        """Remove what a run writes as it starts, if nothing else is here."""
+        with suppress(OSError):
+            self.checkpoint.parent.rmdir()
+        entries = self._entries()
+        if all(entry.name in _FIRST_FILES for entry in entries):
+            for entry in entries:
+                if entry.is_dir():
+                    shutil.rmtree(entry)
+                else:
+                    entry.unlink()
 
     @property
     def config(self) -> Path:
@@ -44,6 +92,11 @@ class RunFolder:
     def metrics(self) -> Path:
         """Written last, so it marks a finished run."""
         return self.path / "metrics.json"
+
+    @property
+    def left_out(self) -> Path:
+        """The tasks whose corpora were missing at the start, with how to get each."""
+        return self.path / "left_out.json"
 
     def fold(self, number: int) -> "RunFolder":
         return RunFolder(self.path / f"fold-{number}")
@@ -74,7 +127,7 @@ class RunFolder:
             )
         return ",".join(map(str, entries))
 
-    def hold_to_corpora(self, tasks: str) -> None:
+    def hold_to_corpora(self, tasks: Tasks) -> None:
         """Runs in this folder are compared or averaged, so they must all be on the same corpora."""
         checksums = " ".join(str(corpus.checksum()) for corpus in load_tasks(tasks))
         StageCache(self.path).hold("corpora.crc", checksums, "the corpora have changed")
@@ -82,7 +135,7 @@ class RunFolder:
     def check_empty(self) -> None:
         if self.config.exists():
             raise NerMtlError(f"{self.path} holds an earlier run. Give another --output, or --resume to go on with it.")
-        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+        if self._entries():
             raise NerMtlError(f"{self.path} is not empty. Give another --output.")
 
     def write_config(self, text: str) -> None:

@@ -157,7 +157,7 @@ def build_options(options: type[Options], parser: ArgumentParser, given: Config,
             origin, arguments = get_origin(member), get_args(member)
             if origin is Annotated:
                 value = checked(arguments[0], value, *keys)
-                for check in filter(callable, arguments[1:] if value is not None else ()):
+                for check in filter(callable, arguments[1:]):
                     try:
                         check(value)
                     except NerMtlError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import EarlyStopping
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
@@ -116,6 +116,13 @@ class Stopping(EarlyStopping):
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         # Lightning validates a partial last epoch only when it is told to stop.
         trainer.should_stop |= trainer.global_step == trainer.max_steps
+
+
+class LastCheckpoint(ModelCheckpoint):
+    """What `--resume` reads. Lightning keeps a callback's state by class, so a user's `ModelCheckpoint` can join it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.parent, path.stem, enable_version_counter=False)
 
 
 class AtomicCheckpoints(TorchCheckpointIO):

@@ -27,9 +27,9 @@ DEV_SCORE = "dev/score"
 
 
 class MultiTaskModule(LightningModule):
-    def __init__(self, network: Network, dev: Mapping[str, Sequence[Document]], options: RunOptions, seed: int) -> None:
+    def __init__(self, network: Network, dev: Mapping[str, Sequence[Document]], options: RunOptions) -> None:
         super().__init__()
-        self.network, self.options, self.seed = network, options, seed
+        self.network, self.options = network, options
         self.metrics = {task: TaskMetric(Scorer(network.heads[task].tags, own)) for task, own in dev.items()}
         self.dev_scores: dict[str, Scores] = {}
 
@@ -79,7 +79,7 @@ class MultiTaskModule(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         # Dropout then depends on the epoch alone, so a resumed run equals an unbroken one.
-        torch.manual_seed(hash((self.seed, self.current_epoch, self.global_rank)))
+        torch.manual_seed(hash((self.options.seed_everything, self.current_epoch, self.global_rank)))
         self.network.train()
         self.network.encoder.train(not self.options.freeze_encoder)
 

@@ -1,11 +1,14 @@
 """The options of a training run. Each is a flag and a YAML key; the docstrings are their help."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
+from ner_mtl._internal.bounds import Count, NonNegative, Positive, Range, Seed, Share
+from ner_mtl.data.splitting.splits import FOLDS
 from ner_mtl.encoders.bilstm.options import BiLstmConfig
 from ner_mtl.encoders.transformer.options import TransformerConfig
 from ner_mtl.heads.options import HeadConfig
+from ner_mtl.text.sentences import MAX_SENTENCE_TOKENS
 
 BILSTM_EPOCHS = 32
 TRANSFORMER_EPOCHS = 4
@@ -28,16 +31,16 @@ class DataOptions:
         swap_mentions: Share of training entities replaced by another mention with the same label and ending.
     """
 
-    batch_tokens: int = 800
-    smoothing: float = 0.8
-    weights: dict[str, float] = field(default_factory=dict)
-    min_epoch_batches: int = 50
-    context: int = 0
-    lowercase: float = 0.0
-    uppercase: float = 0.0
-    unpunctuated: float = 0.0
-    surname_first: float = 0.0
-    swap_mentions: float = 0.25
+    batch_tokens: Positive = 800
+    smoothing: Share = 0.8
+    weights: dict[str, Annotated[float, Range(1e-9)]] = field(default_factory=dict)
+    min_epoch_batches: Count = 50
+    context: Annotated[int, Range(0, MAX_SENTENCE_TOKENS)] = 0
+    lowercase: Share = 0.0
+    uppercase: Share = 0.0
+    unpunctuated: Share = 0.0
+    surname_first: Share = 0.0
+    swap_mentions: Share = 0.25
 
 
 @dataclass
@@ -54,12 +57,12 @@ class OptimizerOptions:
         average: Score and keep a moving average of the weights.
     """
 
-    learning_rate: float = 0.0075
-    target_learning_rate: float | None = None
-    transformer_learning_rate: float = 0.0001
-    warmup: float = 0.05
+    learning_rate: Share = 0.0075
+    target_learning_rate: Share | None = None
+    transformer_learning_rate: Share = 0.0001
+    warmup: Share = 0.05
     decay: bool = True
-    weight_decay: float = 0.042
+    weight_decay: NonNegative = 0.042
     average: bool = True
 
 
@@ -82,14 +85,18 @@ class RunOptions:
         freeze_encoder: Train only the heads. By default, true when --init has tasks that --tasks does not.
         output: The run's folder. By default, a new one under runs/.
         patience: Stop after this many epochs without a better dev score.
-        test: Score the test sets at the end. Turn it off while tuning.
+        test: Score the test sets at the end. Turn it off while tuning. A path gives the test set of the one task.
         threads: CPU threads. By default, torch's choice.
+        skip_missing: Leave out a corpus that is sent only on request and is not here, and train the other tasks.
+        seed_everything: The random seed.
     """
+
+    flags: ClassVar = "dotted"
 
     tasks: str = ""
     target: str | None = None
     select: Literal["micro", "macro"] = "micro"
-    folds: int | None = None
+    folds: Annotated[int, Range(FOLDS[0], FOLDS[-1])] | None = None
     encoder: str = "bilstm"
     vectors: str = "navec"
     grammar: bool = True
@@ -98,9 +105,11 @@ class RunOptions:
     freeze_encoder: bool | None = None
     output: str | None = None
     resume: bool = False
-    patience: int = 10
-    test: bool = True
-    threads: int | None = None
+    patience: Positive = 10
+    test: bool | str = True
+    threads: Positive | None = None
+    skip_missing: bool = True
+    seed_everything: bool | Seed = 1
     bilstm: BiLstmConfig = field(default_factory=BiLstmConfig)
     transformer: TransformerConfig = field(default_factory=TransformerConfig)
     heads: HeadConfig = field(default_factory=HeadConfig)

@@ -1,15 +1,16 @@
 """One training run, from corpora to a model folder and its scores."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
 from lightning.pytorch import Trainer
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from ner_mtl.data.corpus import Corpus, Split
-from ner_mtl.data.task_spec import task_entries
+from ner_mtl.data.task_spec import TaskEntry
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import flatten
 from ner_mtl.errors import NerMtlError
@@ -39,13 +40,13 @@ def _check_labelled(corpus: Corpus, splits: Iterable[Split]) -> None:
             )
 
 
-class Run:
+class Training:
     """Making one reads all that it needs and writes nothing, so a mistake in the options leaves no folder behind."""
 
-    def __init__(self, options: RunOptions, seed: int) -> None:
+    def __init__(self, options: RunOptions, entries: Sequence[TaskEntry]) -> None:
         self._started = perf_counter()
         self.options = options = deepcopy(options)
-        corpora = load_tasks(options.tasks)
+        corpora = load_tasks(entries)
         initial = initial_network(options) if options.init else None
         self.old = OldTasks(list(initial.heads) if initial else [], options, corpora)
         self.corpora, self.leaks = self.old.without_leaks()
@@ -59,7 +60,7 @@ class Run:
             network.language = "ja"
         for corpus in self.corpora:
             ensure_head(network, corpus.name, tag_set(corpus, labelled[corpus.name], options.heads), options.heads)
-        for entry in task_entries(options.tasks):
+        for entry in entries:
             network.heads[entry.name].fold = entry.fold
         freeze(network, options, list(labelled))
 
@@ -70,8 +71,8 @@ class Run:
         ]
         for task in tasks:
             log.info("%s: %d training tokens, labels %s", task.name, task.lengths.sum(), " ".join(task.tags.labels))
-        self.data = MultiTaskData(tasks, network.encoder, self.corpora, options.data, seed)
-        self.module = MultiTaskModule(network, self.data.dev, options, seed)
+        self.data = MultiTaskData(tasks, network.encoder, self.corpora, options.data, options.seed_everything)
+        self.module = MultiTaskModule(network, self.data.dev, options)
         self.best, self.throughput = BestEpoch(), Throughput()
 
     def _scored_splits(self) -> list[Split]:
@@ -97,8 +98,8 @@ class Run:
                         scores[corpus.name]["before"] = self._score(before, corpus, {})
         return scores
 
-    def train(self, trainer: Trainer, folder: RunFolder, export: bool) -> dict[str, Any] | None:
-        """The run's metrics, in the first process; None in the others."""
+    def train(self, trainer: Trainer, folder: RunFolder, export: bool, left_out: bool) -> dict[str, Any]:
+        """The run's metrics, which are empty in all processes but the first."""
         resumed = self.options.resume and folder.checkpoint.exists()
         try:
             trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
@@ -106,11 +107,15 @@ class Run:
             if trainer.checkpoint_callback:
                 log.info("Stopped. To go on: python -m ner_mtl.train --output %s --resume", folder.path)
             raise KeyboardInterrupt from stop
+        except MisconfigurationException as error:
+            raise NerMtlError(f"bad --trainer options: {error}") from error
         if not trainer.is_global_zero:
-            return None
+            return {}
         if export:
-            save_model(self.network.cpu().eval(), folder.model, self.options.target or self.corpora[0].name)
-        metrics = {
+            # In place of an entity task that was left out, another one is the default.
+            first = min(self.corpora, key=lambda corpus: left_out and corpus.kind != "entities")
+            save_model(self.network.cpu().eval(), folder.model, self.options.target or first.name)
+        return {
             "tasks": self._task_scores(trainer),
             "sources": self.old.sources,
             "dev_score": self.best.score,
@@ -122,5 +127,3 @@ class Run:
             "total_seconds": perf_counter() - self._started,
             "dropped_documents": [leak._asdict() for leak in self.leaks],
         }
-        folder.write_metrics(metrics)
-        return metrics

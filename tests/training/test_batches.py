@@ -4,12 +4,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from ner_mtl.data.task_spec import task_entries
 from ner_mtl.document import Document, Span
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import align
 from ner_mtl.training.options import DataOptions, RunOptions
 from ner_mtl.training.passages import TrainingTask
-from ner_mtl.training.run import Run
+from ner_mtl.training.run import Training
 from ner_mtl.training.sampler import TaskSampler
 
 LENGTHS = {"large": np.tile([5, 10, 15], 1200), "small": np.tile([5, 10, 15], 75)}
@@ -92,7 +93,8 @@ def test_sentences_can_be_joined_in_training_alone(tmp_path):
     (corpus := tmp_path / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)))
 
     def run(context):
-        return Run(RunOptions(tasks=f"mine={corpus}", vectors="none", data=DataOptions(context=context)), 1)
+        options = RunOptions(tasks=f"mine={corpus}", vectors="none", data=DataOptions(context=context))
+        return Training(options, task_entries(options.tasks))
 
     plain, joined = (run(context).data.tasks["mine"].lengths for context in (0, 48))
     assert 2 * len(joined) == len(plain) and joined.sum() == plain.sum()

@@ -15,9 +15,14 @@ from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.train import main
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.export import load_network
-from ner_mtl.training.run import Run
+from ner_mtl.training.run import Training
 
 PAPER = Path(__file__).parents[2] / "configs/paper.yaml"
+
+
+def training_of(*flags):
+    config = TrainingCLI(flags).resolved
+    return Training(config.options, config.entries())
 
 
 def metrics(folder):
@@ -182,7 +187,7 @@ def test_init_does_not_score_on_text_that_the_model_has_trained_on(sample_run, t
     (news,) = load_tasks("sample_news")
     seen = [{"text": document.text, "entities": []} for document in news.train]
     options = [f"--init={sample_run / 'model'}", f"--tasks=mine={write_corpus(tmp_path / 'mine.jsonl', *seen)}"]
-    (mine,) = Run(TrainingCLI(options).options, 1).corpora
+    (mine,) = training_of(*options).corpora
     assert all(document.spans for document in [*mine.dev, *mine.test])
     assert not all(document.spans for document in mine.train)
 
@@ -209,7 +214,7 @@ def test_init_finds_old_corpora_beside_the_model_or_says_how_to_give_them(quick_
     copy = shutil.copytree(tmp_path / "run/model", tmp_path / "copy")
 
     def scored(*options):
-        return [corpus.name for corpus in Run(TrainingCLI(["--tasks=sample_news", *options]).options, 1).old.idle]
+        return [corpus.name for corpus in training_of("--tasks=sample_news", *options).old.idle]
 
     assert scored(f"--init={tmp_path / 'run/model'}") == scored(f"--init={copy}", f"--old_tasks={spec}") == ["mine"]
     assert scored(f"--init={copy}") == []

@@ -1,0 +1,190 @@
+"""A run's options from files, mappings and flags: checked, compared and written out."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from typing import Any
+
+import yaml
+from jsonargparse import ActionYesNo, ArgumentParser
+
+from ner_mtl._internal.options import (
+    Config,
+    Source,
+    build_options,
+    merge_sources,
+    nested,
+    parse_flags,
+    parse_value,
+    read_config,
+)
+from ner_mtl.data.label_map import parse_label_map
+from ner_mtl.data.options import ReadOptions
+from ner_mtl.data.task_spec import OPTION_NAMES, TaskEntry, Tasks, task_entries
+from ner_mtl.training.options import RunOptions
+
+FULL_HELP = "--trainer.help"
+PARSER_SETTINGS: dict[str, Any] = {
+    "prog": "python -m ner_mtl.train",
+    "usage": "%(prog)s [--config FILE] --tasks TASKS [options]",
+    "description": "Train one encoder with a head for each task.",
+    "exit_on_error": False,
+    "allow_abbrev": False,
+}
+# Where and how a run happens, as against what it trains.
+INCIDENTAL = "output", "resume", "threads", "skip_missing", "trainer.accelerator", "trainer.enable_progress_bar"
+# `test` is among the run's own options, where it is also a switch.
+CORPUS_KEYS = tuple(name for name in OPTION_NAMES if name != "test")
+_TRAINER_DEFAULTS = {"gradient_clip_val": 1.0, "num_sanity_val_steps": 0, "enable_model_summary": False}
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    """Those that need no Lightning, which takes seconds to import."""
+    parser.add_class_arguments(RunOptions, skip={"resume"})
+    parser.add_argument("--resume", action=ActionYesNo, help="Go on with the run in --output from its last epoch.")
+    group = parser.add_argument_group("How to read the tasks that are given by path; see `ner-mtl inspect --help`")
+    for name in CORPUS_KEYS:
+        kind = str | dict[str, str | None] if name == "labels" else str | int
+        group.add_argument(f"--{name}", type=kind | None, metavar=name.upper())
+
+
+def add_trainer_options(parser: ArgumentParser) -> None:
+    from lightning.pytorch import Trainer
+
+    parser.add_class_arguments(Trainer, "trainer", fail_untyped=False, instantiate=False, sub_configs=True)
+    parser.set_defaults({f"trainer.{key}": value for key, value in _TRAINER_DEFAULTS.items()})
+
+
+@cache
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(**PARSER_SETTINGS)
+    parser.add_argument("-c", "--config", action="config")
+    add_run_options(parser)
+    add_trainer_options(parser)
+    return parser
+
+
+def training_flags(flags: Sequence[str]) -> Config:
+    """The options that flags of the training command give, for a command that passes them on."""
+    return parse_flags(_parser(), flags)
+
+
+def _is_object(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except TypeError:
+        return True
+    return False
+
+
+class TrainingConfig:
+    """Every option of a run, with its type and bounds checked. `tasks` may still be empty.
+
+    Attributes:
+        given: The options that were stated, by dotted key. `fit` takes them as `options`.
+        options: Ours, as dataclasses.
+        values: Ours and the trainer's, by dotted key.
+    """
+
+    def __init__(self, given: Config) -> None:
+        parser, self.given = _parser(), given
+        self.options = build_options(RunOptions, parser, given)
+        if isinstance(self.options.seed_everything, bool):
+            self.options.seed_everything = 0  # as Lightning picks
+        # A strategy or a profiler that was made in Python goes to the trainer as it is.
+        self._objects = {key: given[key] for key in given if key.startswith("trainer.") and _is_object(given[key])}
+        parsed = {key: parse_value(parser, given, key) for key in given if key not in self._objects}
+        self._parsed = parser.parse_object(nested(parsed | {"seed_everything": self.options.seed_everything}))
+        self.values = {key: value for key, value in self._parsed.items() if key != "config"}
+        data = self.options.data
+        if self.options.transformer.frozen and (
+            data.swap_mentions or data.lowercase or data.uppercase or data.unpunctuated
+        ):
+            raise given.error(
+                "--transformer.frozen reads each passage once, so passages cannot vary: pass --data.swap_mentions 0, "
+                "and no other augmentation",
+                "transformer.frozen",
+            )
+        if self.options.vectors == "none" and not self.options.bilstm.char_filters:
+            problem = "with --vectors none and --bilstm.char_filters 0, the model would see nothing of a word"
+            raise given.error(problem, "bilstm.char_filters")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TrainingConfig, (self.given,)
+
+    def updated(self, changes: Mapping[str, Any], without: Sequence[str] = ()) -> "TrainingConfig":
+        kept = Config({key: value for key, value in self.given.items() if key not in without}, self.given.origins)
+        return resolve_options(kept, changes)
+
+    def entries(self, tasks: Tasks | None = None) -> list[TaskEntry]:
+        """`tasks`, or else the option's, with the corpus options as defaults for all but the named corpora."""
+        if tasks is None and not self.options.tasks:
+            advice = "such as --tasks persons1000,factru,pos or --tasks mine=path/to/corpus"
+            raise self.given.error(f"say what to train on, {advice}", "tasks")
+        stated = {key: self.values[key] for key in OPTION_NAMES if not isinstance(self.values[key], bool | None)}
+        stated = {key: value if isinstance(value, dict) else str(value) for key, value in stated.items()}
+        if isinstance(labels := stated.get("labels"), str):
+            stated["labels"] = parse_label_map(labels)
+        paths = {split: stated.pop(split) for split in ("train", "dev", "test") if split in stated}
+        entries = task_entries(self.options.tasks if tasks is None else tasks, ReadOptions(**paths))
+        if stated and all(entry.named for entry in entries):
+            key = next(iter(stated))
+            advice = f"For a named corpus, write {entries[0].name}:{key}=VALUE in --tasks"
+            raise self.given.error(f"--{key} is for the tasks that are given by path, and there is none. {advice}", key)
+        entries = [entry if entry.named else task_entries([entry], ReadOptions(**stated))[0] for entry in entries]
+        names = [entry.name for entry in entries]
+        for key, name in [
+            ("target", self.options.target),
+            *(("data.weights", name) for name in self.options.data.weights),
+        ]:
+            if name is not None and name not in names:
+                raise self.given.error(f"--{key} names {name!r}, which is not among the tasks: {', '.join(names)}", key)
+        return entries
+
+    def run_options(self, entries: Sequence[TaskEntry]) -> RunOptions:
+        """With the tasks as they are read, and their own weights."""
+        data = self.options.data
+        own = {entry.name: entry.weight * data.weights.get(entry.name, 1) for entry in entries if entry.weight}
+        return replace(self.options, tasks=",".join(map(str, entries)), data=replace(data, weights=data.weights | own))
+
+    def trainer_options(self) -> dict[str, Any]:
+        """With the callbacks, loggers and other classes that they name built."""
+        objects = {key.removeprefix("trainer."): value for key, value in self._objects.items()}
+        return vars(_parser().instantiate(self._parsed).trainer) | objects
+
+    def essentials(self) -> dict[str, str]:
+        """The options that two runs share if they are the same experiment."""
+        return {key: str(value) for key, value in self.values.items() if key not in INCIDENTAL}
+
+    def as_yaml(self, without: Sequence[str] = ()) -> str:
+        """Every option but the folder, so that `--config` repeats the run elsewhere."""
+        kept = self._parsed.clone()
+        for key in "output", "resume", *without, *(key for key in CORPUS_KEYS if self.values[key] is None):
+            kept.pop(key, None)
+        values = yaml.safe_load(_parser().dump(kept, skip_unset=False, skip_validation=True))
+        return yaml.safe_dump(
+            {key: own for key, own in values.items() if own != {}}, allow_unicode=True, sort_keys=False
+        )
+
+
+def _expanded(source: Source) -> Iterator[Source]:
+    """A `config` key names a file that the other keys override, and `tasks` may be a list."""
+    config = read_config(source) if isinstance(source, str | PathLike) else Config(source)
+    if (path := config.pop("config", None)) is not None:
+        if not isinstance(path, str | PathLike):
+            raise config.error("config must be the path of a file", "config")
+        yield config.folder / path
+    if isinstance(tasks := config.get("tasks"), list | tuple):
+        config["tasks"] = ",".join(map(str, tasks))
+    yield config
+
+
+def resolve_options(*sources: Source) -> TrainingConfig:
+    """Check training options, and fill in the defaults. No task is needed, and nothing is read but the sources.
+
+    Args:
+        sources: YAML files, and mappings with dotted or nested keys. Later ones win.
+    """
+    return TrainingConfig(merge_sources(_parser(), *(each for source in sources for each in _expanded(source))))
