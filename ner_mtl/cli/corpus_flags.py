@@ -15,6 +15,7 @@ _FLAGS = {
     "label": ("KEY", "the key that holds a span's label"),
     "start": ("KEY", "the key that holds a span's start"),
     "end": ("KEY", "the key that holds a span's end"),
+    "offsets": ("UNIT", "how offsets are counted, such as characters, utf-16, bytes, inclusive or tokens"),
     "tokens": ("COLUMN", "the column of tokens, by name or by number from 1"),
     "tags": ("COLUMN", "the column of tags"),
     "sentence": ("COLUMN", "the column that tells sentences apart"),
