@@ -1,18 +1,21 @@
 """Streaming raw texts from plain text, JSON Lines, tables and Parquet."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from ner_mtl._internal.files import STANDARD_INPUT, visible_files
-from ner_mtl.data.io.decoding import codec_name
+from ner_mtl.data.io.decoding import Lines, codec_name
 from ner_mtl.data.io.json_values import json_objects
 from ner_mtl.data.io.streams import OnBytes, Stream, content_suffix, list_files, open_streams
 from ner_mtl.data.io.tables import find_name, read_table
 from ner_mtl.errors import InputError, NerMtlError
+
+log = logging.getLogger(__name__)
 
 RecordFormat = Literal["lines", "paragraphs", "whole", "jsonl", "csv", "parquet"]
 RECORD_FORMATS: tuple[RecordFormat, ...] = get_args(RecordFormat)
@@ -25,6 +28,7 @@ _TEXT_SUFFIXES: dict[str, RecordFormat] = {
 }
 _BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet"}
 _NO_FIELDS: Mapping[str, Any] = {}
+_LINES_TO_TELL_WRAPPING = 100
 _NAME_THE_FIELD = ". Name the text's with --field"
 
 
@@ -80,21 +84,27 @@ def _paragraphs(stream: Stream) -> Iterator[Record]:
             yield Record((line + rest).rstrip("\r\n"), _NO_FIELDS, stream.name, number)
 
 
-def _files(path: Path, form: RecordFormat | None) -> list[Path]:
+def _files(path: Path, form: RecordFormat | None, without: Collection[Path]) -> list[Path]:
     """Beside text files, Parquet is nearly always a copy of them or data of another kind."""
     files = visible_files(path) if path.is_dir() else []
-    found = {content_suffix(file) for file in files if file.stem.lower() != "readme"}
+    found = {content_suffix(file) for file in files if file.stem.lower() != "readme" and file not in without}
     is_parquet = form == "parquet" or (form is None and found.isdisjoint([*_TEXT_SUFFIXES, ".zip"]))
-    return list_files([path], [".parquet"] if is_parquet and ".parquet" in found else _TEXT_SUFFIXES)
+    return list_files([path], [".parquet"] if is_parquet and ".parquet" in found else _TEXT_SUFFIXES, without)
 
 
 class RecordReader:
     """The records of files and folders, in order. No path, or `-`, is standard input."""
 
-    def __init__(self, paths: Sequence[str | PathLike[str]], options: TextOptions | None = None) -> None:
-        self.options = options or TextOptions()
-        self.files = [file for path in paths or [STANDARD_INPUT] for file in _files(Path(path), self.options.format)]
-        self._wanted = self.options.fields[:1] or TEXT_FIELDS
+    def __init__(
+        self, paths: Sequence[str | PathLike[str]], options: TextOptions | None = None, without: Collection[Path] = ()
+    ) -> None:
+        """`without` are files in the folders that are not to be read."""
+        self.options = options = options or TextOptions()
+        paths = paths or [STANDARD_INPUT]
+        self.files = [file for path in paths for file in _files(Path(path), options.format, without)]
+        self._wanted = options.fields[:1] or TEXT_FIELDS
+        # A user who names the format knows the file.
+        self._checks_wrapping = options.format is None
 
     @property
     def total_bytes(self) -> int | None:
@@ -117,6 +127,10 @@ class RecordReader:
 
     def form_of(self, suffix: str) -> RecordFormat:
         return self.options.format or _BY_SUFFIX.get(suffix, "lines")
+
+    def may_have_fields(self, file: Path) -> bool:
+        is_any = self.options.format is None and file.suffix.lower() == ".zip"
+        return is_any or self.form_of(content_suffix(file)) in ("jsonl", "csv", "parquet")
 
     def read_file(
         self, file: Path, on_bytes: OnBytes, row_groups: range | None = None, size: int | None = None
@@ -141,7 +155,24 @@ class RecordReader:
             return [Record(stream.rest(), _NO_FIELDS, name, 1)]
         if form == "paragraphs":
             return _paragraphs(stream)
-        return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in stream.lines)
+        lines = chain(self._first_lines(stream), stream.lines) if self._checks_wrapping else stream.lines
+        return (Record(line.rstrip("\r\n"), _NO_FIELDS, name, number) for number, line in lines)
+
+    def _first_lines(self, stream: Stream) -> Lines:
+        """Passed on as they come, with a warning, once, if they are wrapped paragraphs."""
+        from ner_mtl.text.layout import is_hard_wrapped
+
+        seen = []
+        for number, line in islice(stream.lines, _LINES_TO_TELL_WRAPPING):
+            seen.append(line[:1000])
+            yield number, line
+        if is_hard_wrapped(seen):
+            self._checks_wrapping = False
+            log.warning(
+                "%s is hard-wrapped, but is read a line at a time, which splits names at line ends. "
+                "Use --from paragraphs, or --from lines if each line is a text",
+                stream.name,
+            )
 
     def _records(self, source: str, rows: Iterable[tuple[int, str, dict[str, Any]]]) -> Iterator[Record]:
         """Each row comes with the text of the first field."""

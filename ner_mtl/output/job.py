@@ -1,62 +1,62 @@
-"""What a worker does with a group of records: tag them and lay them out."""
+"""What a worker does with a group of records: tag them and render them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from io import StringIO
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import PurePath
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
+from ner_mtl._internal.logs import printable
 from ner_mtl.data.raw_text import Record
-from ner_mtl.document import Document, Relation, Span
-from ner_mtl.output.jsonl import escape_line_breaks, json_line, with_own_fields
-from ner_mtl.output.marked import terminal_text
-from ner_mtl.output.page import page_article, page_opening
+from ner_mtl.document import Document
+from ner_mtl.output.registry import OutputFormat
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
+from ner_mtl.tags import TagSet
+
+
+def characters(record: Record) -> int:
+    return len(record.text) + (len(repr(record.fields)) if record.fields else 0)
 
 
 @dataclass(frozen=True)
 class Job:
     tagger: Tagger
-    threshold: float | None
-    # One of the formats of `--to`.
-    form: str
-    coloured: bool
-    # Whether JSON says which file and line each text is from.
-    cites_source: bool
-    normal: bool
+    format: OutputFormat
+    threshold: float | None = None
+    normal: bool = False
+    on_terminal: bool = False
+    # Whether each text says which file and line it is from, and which of several fields.
+    cites_source: bool = False
+    cites_field: bool = False
+
+    @property
+    def tags(self) -> TagSet:
+        return self.tagger.tasks[self.tagger.task]
 
     @property
     def opening(self) -> bytes:
-        """What the output has before its first text."""
-        return page_opening(self.tagger.language).encode() if self.form == "html" else b""
+        return self.format.opening(self).encode() if self.format.opening else b""
 
-    def _tagged(self, records: list[Record]) -> Iterator[tuple[Record, Doc]]:
+    @property
+    def closing(self) -> bytes:
+        return self.format.closing.encode()
+
+    def _tagged(self, records: list[Record]) -> Iterator[tuple[Doc, Record]]:
         docs = self.tagger.pipe([record.text for record in records], threshold=self.threshold)
-        return zip(records, docs, strict=True)
-
-    def _parts(self, record: Record, doc: Doc) -> Iterable[str]:
-        if self.form == "jsonl":
-            own = {"source": record.source, "line": record.line} if self.cites_source else {}
-            return json_line(with_own_fields(record.fields, own, doc) if record.fields else own, doc, self.normal)
-        tags = self.tagger.tasks[self.tagger.task]
-        if self.form == "text":
-            return terminal_text(doc, tags, self.coloured, self.normal)
-        if self.form == "html":
-            heading = f"{PurePath(record.source).name}:{record.line}"
-            return page_article(heading, doc, tags, self.normal) if doc.text.strip() else ()
-        from ner_mtl.data.formats.conll import write_conll
-
-        write_conll([self._document(record, doc)], out := StringIO(), tags.kind)
-        return [out.getvalue()]
+        return zip(docs, records, strict=True)
 
     def _encoded(self, text: str) -> bytes:
+        text = self.format.escape(text)
+        if self.on_terminal and "colours" not in self.format.holds:
+            text = printable(text, keep_lines=True)
         # Half a surrogate pair, which JSON input may hold, goes back out as the same JSON escape.
-        return (escape_line_breaks(text) if self.form == "jsonl" else text).encode(errors="backslashreplace")
+        return text.encode(errors="backslashreplace")
 
     def blocks(self, records: list[Record]) -> Iterator[bytes]:
-        parts = chain.from_iterable(self._parts(record, doc) for record, doc in self._tagged(records))
+        render = self.format.render
+        assert render
+        parts = chain.from_iterable(render(doc, record, self) for doc, record in self._tagged(records))
         # A huge document's parts are large, so they are not joined.
         count = 1 if len(records[-1].text) > self.tagger.group_characters else 1024
         with seldom_collecting():
@@ -64,10 +64,12 @@ class Job:
                 yield self._encoded("".join(some))
 
     def documents(self, records: list[Record]) -> Iterator[Document]:
-        return (self._document(record, doc) for record, doc in self._tagged(records))
+        return (self.document(doc, record) for doc, record in self._tagged(records))
 
-    def _document(self, record: Record, doc: Doc) -> Document:
-        spans = [Span(*entity[:3]) for entity in doc.entities]
-        relations = [Relation(Span(*head[:3]), Span(*tail[:3]), label) for head, tail, label, _ in doc.relations]
-        name = f"{PurePath(record.source).stem.strip('<>')}-{record.line}"
-        return Document(name, doc.text, spans, relations, language=self.tagger.language)
+    def document(self, doc: Doc, record: Record) -> Document:
+        name = f"{PurePath(record.source).stem.strip('<>')}-{self.place(record)}"
+        return replace(doc.to_document(name), language=self.tagger.language)
+
+    def place(self, record: Record) -> str:
+        """Where in its file the text is."""
+        return f"{record.line}-{record.fields.get('field', '')}".rstrip("-") if self.cites_field else str(record.line)

@@ -3,10 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from json.encoder import encode_basestring
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ner_mtl.data.raw_text import free_name
+from ner_mtl.data.raw_text import Record, free_name
+from ner_mtl.output.registry import OutputFormat
 from ner_mtl.runtime.results import Doc, Entity, Relation
+
+if TYPE_CHECKING:
+    from ner_mtl.output.job import Job
 
 _CHARACTERS_AT_ONCE, _ENTITIES_AT_ONCE = 1 << 18, 1 << 12
 _OWN_KEYS = frozenset({"text", "entities", "layers"})
@@ -14,7 +18,7 @@ _RELATION_KEYS = frozenset({"relations", "layer_relations"})
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any], doc: Doc) -> dict[str, Any]:
+def _with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any], doc: Doc) -> dict[str, Any]:
     """An input field whose name the output needs is kept as `input_NAME`."""
     merged = dict(own)
     for name, value in fields.items():
@@ -83,3 +87,17 @@ def object_line(row: Mapping[str, Any]) -> str:
 def escape_line_breaks(part: str) -> str:
     """JSON allows these three as they are, but readers such as Python's `splitlines` break at them."""
     return part.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+def _render(doc: Doc, record: Record, job: "Job") -> Iterator[str]:
+    own = {"source": record.source, "line": record.line} if job.cites_source else {}
+    return json_line(_with_own_fields(record.fields, own, doc) if record.fields else own, doc, job.normal)
+
+
+JSONL = OutputFormat(
+    "jsonl",
+    _render,
+    ("", ".jsonl", ".jsonlines", ".ndjson", ".json"),
+    escape=escape_line_breaks,
+    holds=("tasks", "normal", "overlaps", "relations"),
+)

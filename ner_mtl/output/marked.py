@@ -1,14 +1,10 @@
-"""Entities marked in their text, and how a terminal shows them."""
+"""Entities marked in their text."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ner_mtl._internal.logs import printable
 from ner_mtl.document import Span, flatten
 from ner_mtl.runtime.results import Doc, Entity
-from ner_mtl.tags import TagSet
-
-_TERMINAL_COLOURS = 32, 34, 35, 33, 36, 31
 
 
 class Closing(NamedTuple):
@@ -38,20 +34,3 @@ def marked_text(doc: Doc, nests: bool) -> Iterator[str | Entity | Closing]:
 def other_form(entity: Entity, normal: bool) -> str:
     """The normal form, if it is asked for and is not what the text has."""
     return f" → {entity.normal}" if normal and entity.normal != entity.text else ""
-
-
-def terminal_text(doc: Doc, tags: TagSet, coloured: bool, normal: bool) -> Iterator[str]:
-    colours = ["\x1b[0m" * coloured]
-    for part in marked_text(doc, tags.head == "nested"):
-        if isinstance(part, str):
-            yield printable(part, keep_lines=True)
-        elif isinstance(part, Closing):
-            colours.pop()
-            yield printable(f" {part.entity.label}{other_form(part.entity, normal)}]") + colours[-1]
-        else:
-            colour = _TERMINAL_COLOURS[tags.labels.index(part.label) % len(_TERMINAL_COLOURS)]
-            colours.append(f"\x1b[1;{colour}m" * coloured)
-            yield colours[-1] + "["
-    yield "\n"
-    for head, tail, label, _ in doc.relations:
-        yield printable("  " + " ".join(f"{head.text} -{label}-> {tail.text}".split())) + "\n"

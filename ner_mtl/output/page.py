@@ -3,8 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from html import escape
+from pathlib import PurePath
 
+from ner_mtl.data.raw_text import Record
+from ner_mtl.output.job import Job
 from ner_mtl.output.marked import Closing, marked_text, other_form
+from ner_mtl.output.registry import OutputFormat
 from ner_mtl.runtime.results import Doc, Entity, Relation
 from ner_mtl.tags import TagSet
 
@@ -30,8 +34,8 @@ li b { font-size: .8em; margin: 0 .4em; }
 """
 
 
-def page_opening(language: str) -> str:
-    return _PAGE_OPENING.replace("{language}", "ja" if language == "ja" else "ru")
+def _page_opening(job: Job) -> str:
+    return _PAGE_OPENING.replace("{language}", "ja" if job.tagger.language == "ja" else "ru")
 
 
 def _opening(entity: Entity, tags: TagSet, number: int | None, normal: bool = False) -> str:
@@ -73,3 +77,11 @@ def page_article(heading: str, doc: Doc, tags: TagSet, normal: bool) -> Iterator
 
 def _end(relation: Relation) -> int:
     return max(relation.head.end, relation.tail.end)
+
+
+def _render(doc: Doc, record: Record, job: Job) -> Iterator[str]:
+    if doc.text.strip():
+        yield from page_article(f"{PurePath(record.source).name}:{job.place(record)}", doc, job.tags, job.normal)
+
+
+HTML = OutputFormat("html", _render, (".html", ".htm"), _page_opening, holds=("normal", "overlaps", "relations"))

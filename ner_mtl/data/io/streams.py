@@ -121,12 +121,13 @@ def _readable(container: Path, names: Sequence[str], suffixes: Collection[str]) 
     return [name for name in names if name not in skipped]
 
 
-def list_files(paths: Iterable[Path | str], suffixes: Collection[str]) -> list[Path]:
+def list_files(paths: Iterable[Path | str], suffixes: Collection[str], without: Collection[Path] = ()) -> list[Path]:
     """The files named, and those in the folders named that have one of `suffixes` or are zip archives."""
     files: list[Path] = []
     for path in map(Path, paths):
         if path.is_dir():
-            files += map(Path, _readable(path, list(map(str, visible_files(path))), [*suffixes, ".zip"]))
+            names = [str(file) for file in visible_files(path) if file not in without]
+            files += map(Path, _readable(path, names, [*suffixes, ".zip"]))
         elif path.exists() or path == STANDARD_INPUT:
             files.append(path)
         else:

@@ -5,7 +5,7 @@ import logging
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from ner_mtl.data.io.decoding import Lines
@@ -65,9 +65,7 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     if width == 1 or len(rows) == 1 or any(len(row) < width for row in rows):
         return False
     if all(first.isdecimal() and len(first) < 20 for first in firsts):
-        return separator not in _ALWAYS_QUOTED or list(map(int, firsts)) == [
-            int(firsts[0]) + n for n in range(len(rows))
-        ]
+        return separator not in _ALWAYS_QUOTED or all(int(a) + 1 == int(b) for a, b in pairwise(firsts))
     kinds = {(len(row), bool(first), first[:1].isdecimal()) for row, first in zip(rows, firsts, strict=True)}
     return separator not in _ALWAYS_QUOTED and len(kinds) == 1 and len(rows[0]) == width
 
@@ -89,10 +87,9 @@ def _rows(stream: Stream, separator: str, width: int, is_padded: bool = False) -
         cells = line.rstrip("\r\n").split(separator)
         if is_padded or '"' in line:
             taken = [(number, line)]
+            reader = csv.reader(row_lines(taken), delimiter=separator, skipinitialspace=is_padded, strict=True)
             try:
-                quoted = next(
-                    csv.reader(row_lines(taken), delimiter=separator, skipinitialspace=is_padded, strict=True)
-                )
+                quoted = next(reader)
             except csv.Error as error:
                 if separator in _ALWAYS_QUOTED or (len(taken) > 1 and len(cells) != width):
                     raise InputError(stream.name, f"broken quoting in this row: {error}", number) from None

@@ -22,8 +22,8 @@ from ner_mtl.integrations.ray.instance import connected
 from ner_mtl.integrations.ray.model import ModelChoice
 from ner_mtl.integrations.ray.objects import flat_map, from_objects, plain_failures, to_objects
 from ner_mtl.integrations.ray.steps import Share, Steps
+from ner_mtl.output.files import Plan, check_workers, is_written_whole, opened, shows_progress
 from ner_mtl.output.job import Job
-from ner_mtl.output.stream import is_written_whole, opened, shows_progress
 
 # A few seconds of tagging, beside which handing out a task costs little.
 _GROUPS_A_SHARE = 16
@@ -64,7 +64,9 @@ class Bulk:
 
         with opened(output) as out:
             out.write(self.job.opening)
-            self._run(Path(out.name).parent if is_written_whole(output) else None, append, shows_progress(output))
+            scratch_parent = output.resolve().parent if output and is_written_whole(output) else None
+            self._run(scratch_parent, append, shows_progress(output))
+            out.write(self.job.closing)
 
     def write_folder(self, output: Path) -> None:
         names = map("part-{:08}.jsonl".format, count())
@@ -110,3 +112,19 @@ class Bulk:
             runs = list(groups(numbered, lambda part: part.size + _BYTES_TO_OPEN_A_FILE, slices.SLICE_BYTES))
             for part in _in_order(self._shares(steps, runs), len(runs), bar.update):
                 take(part)
+
+
+def write_results(plan: Plan, model: ModelChoice, address: str | None, workers: int | None, in_parts: bool) -> None:
+    job, reader, output = plan
+    check_workers(2 if workers is None else workers, job.format)
+    if job.format.write_folder:
+        raise NerMtlError(f"{job.format.name} is written by one process; leave out --ray, or use jsonl")
+    if not all(map(Path.is_file, reader.files)):
+        raise NerMtlError("Ray's workers cannot read standard input or a pipe; name files or folders")
+    if address and output is None:
+        raise NerMtlError("a cluster needs --output, on storage that its nodes share")
+    bulk = Bulk(job, model, reader, address, workers)
+    if output and in_parts:
+        bulk.write_folder(output)
+    else:
+        bulk.write_file(output)

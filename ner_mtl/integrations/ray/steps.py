@@ -11,8 +11,7 @@ from ner_mtl.data.raw_text import Record, RecordReader
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.integrations.ray.model import StoredModel, load_stored
 from ner_mtl.integrations.ray.slices import Slice, count_lines, read_slice
-from ner_mtl.output.job import Job
-from ner_mtl.output.stream import characters
+from ner_mtl.output.job import Job, characters
 from ner_mtl.runtime.tagger import Tagger
 
 # Ray itself would go on sending a text that kills its worker.
