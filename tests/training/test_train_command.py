@@ -267,9 +267,9 @@ def test_a_transformer_trains_at_its_own_rate_and_tags(tiny_bert, tmp_path, prec
     ("option", "message"),
     [
         ("--tasks=", "say what to train on"),
-        ("--tasks=gareev,sample_news", "--tasks sample_news"),
+        ("--tasks=gareev", "--tasks persons1000"),
         ("--target=factru", "not among the tasks"),
-        ("--bilstm.dropout=1.5", "bilstm.dropout must be from 0"),
+        ("--data.smoothing=1.5", "data.smoothing must be from 0"),
         ("--bilstm.hidden_size=many", "hidden_size"),
         ("--nonsense=1", "nonsense"),
         ("--config=missing.yaml", "missing.yaml"),
