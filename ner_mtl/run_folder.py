@@ -13,7 +13,7 @@ from ner_mtl._internal.files import write_whole
 from ner_mtl._internal.locks import LOCK_NAME, FolderInUse, owning
 from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.splitting.splits import Fold
-from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, Tasks, task_entries
+from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, Tasks, format_tasks, task_entries
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
@@ -24,6 +24,10 @@ _FIRST_FILES = "config.yaml", "left_out.json", "stages.json", "csv", "tensorboar
 def _folds(model: Path) -> dict[str, Fold]:
     settings = ModelFolder(model, manifest_only=True).head_settings if (model / MANIFEST).is_file() else {}
     return {name: Fold(*own["fold"]) for name, own in settings.items() if "fold" in own}
+
+
+def _corpus_of(entry: TaskEntry) -> object:
+    return entry.path or entry.named or entry.split_paths
 
 
 @dataclass(frozen=True)
@@ -115,17 +119,16 @@ class RunFolder:
         return {name: str(TaskEntry(name, fold=fold)) for name, fold in _folds(model).items() if name in TASK_NAMES}
 
     @classmethod
-    def as_trained(cls, model: Path, tasks: str) -> str:
-        """`tasks`, with the fold that the model learnt each corpus as. Any other split would test on training text."""
+    def as_trained(cls, model: Path, tasks: Tasks) -> str:
+        """`tasks`, read and split as the model learnt each corpus. Any other split would test on training text."""
         sources = [entry for source in cls.sources_of(model).values() for entry in task_entries(source)]
-        by_name, by_path = _folds(model), {entry.path: entry.fold for entry in sources if entry.path}
-        entries = []
-        for entry in task_entries(tasks):
-            path = entry.path and entry.path.resolve()
-            entries.append(
-                entry._replace(path=path, fold=entry.fold or (path and by_path.get(path)) or by_name.get(entry.name))
-            )
-        return ",".join(map(str, entries))
+        folds, entries = _folds(model), []
+        for entry in map(TaskEntry.resolved, task_entries(tasks)):
+            same = [one for one in sources if _corpus_of(one) == _corpus_of(entry)]
+            if trained := min(same, key=lambda one: one.name != entry.name, default=None):
+                (entry,) = task_entries([entry._replace(fold=entry.fold or trained.fold)], trained.options)
+            entries.append(entry._replace(fold=entry.fold or folds.get(entry.name)))
+        return format_tasks(entries)
 
     def hold_to_corpora(self, tasks: Tasks) -> None:
         """Runs in this folder are compared or averaged, so they must all be on the same corpora."""

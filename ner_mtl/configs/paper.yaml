@@ -1,5 +1,7 @@
 # The model of Mazitov, Alimova and Tutubalina, "Named entity recognition in Russian using multi-task LSTM-CRF".
 # Their vectors are a 100-dimensional word2vec of Lenta.ru: train one with `ner-mtl vectors` and pass it as --vectors.
+# Gareev's corpus is sent on request. Without it, the other two train, which is not the paper's experiment;
+# add --skip_missing false to stop instead. The paper trains once for each --target.
 tasks: gareev,persons1000,factru
 grammar: false
 bilstm:
