@@ -1,5 +1,6 @@
 """Finding files, and writing them so that a half-written one is never taken as whole."""
 
+import errno
 import io
 import os
 import shutil
@@ -122,24 +123,25 @@ def _open_stream(target: Path) -> BinaryIO:
 
 
 def _sync(path: Path) -> None:
-    """Windows and some file systems cannot sync a folder."""
-    with suppress(OSError) if path.is_dir() else ExitStack():
-        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:  # Windows cannot sync a folder, and some file systems sync nothing
+        if not path.is_dir() and error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
 
 
 def _copy_access(old: os.stat_result, draft: Path) -> None:
-    mode = stat.S_IMODE(old.st_mode)
     if sys.platform != "win32":
-        try:
+        with suppress(OSError):
             os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-        except OSError:  # the rights of the old group must not go to another
-            mode &= ~stat.S_IRWXG
-    with suppress(PermissionError):  # FAT and some shares have no modes
-        draft.chmod(mode)
+    # The rights of the old group must not go to another.
+    withheld = 0 if draft.stat().st_gid == old.st_gid else stat.S_IRWXG
+    with suppress(OSError):  # FAT and some shares have no modes
+        draft.chmod(stat.S_IMODE(old.st_mode) & ~withheld)
 
 
 def _publish(draft: Path, target: Path) -> None:
@@ -166,7 +168,8 @@ def _draft_folder(target: Path) -> Iterator[Path]:
     no_lock = suppress(OSError, NotImplementedError)  # it is taken, or the file system has none
     for mark in list(target.parent.glob(f"{escape(prefix)}*/{mark_name}")):
         with no_lock:
-            FileLock(mark.with_name(lock_name)).acquire(blocking=False).lock.release()
+            with FileLock(mark.with_name(lock_name)).acquire(blocking=False):
+                mark.unlink()
             shutil.rmtree(mark.parent)
     with TemporaryDirectory(dir=target.parent, prefix=prefix) as folder, ExitStack() as stack:
         with no_lock:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ner_mtl._internal.logs import printable
 from ner_mtl.cli.configs import with_packaged_configs
 from ner_mtl.cli.failures import command_line
 
@@ -44,5 +45,5 @@ def main(argv: Sequence[str] | None = None) -> None:
         if "training_flags" in arguments:
             arguments.training_flags = others
         elif others:
-            parser.error(f"unrecognized arguments: {' '.join(others)}")
+            parser.error(f"unrecognized arguments: {printable(' '.join(others))}")
         arguments.run(arguments)

@@ -29,7 +29,7 @@ _TEXT_SUFFIXES: dict[str, RecordFormat] = {
 _BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet"}
 _NO_FIELDS: Mapping[str, Any] = {}
 _LINES_TO_TELL_WRAPPING = 100
-_NAME_THE_FIELD = ". Name the text's with --field"
+_NAME_THE_FIELD = ". Say which holds the text with --field"
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class RecordReader:
 
         if not file.is_file() or content_suffix(file) != file.suffix.lower():
             raise InputError(file, "Parquet is read from a plain file, not from a pipe or a compressed one")
-        return self._records(str(file), read_parquet(file, self._wanted, on_bytes, row_groups))
+        return self._records(str(file), read_parquet(file, self._wanted, on_bytes, row_groups, self.options.fields[1:]))
 
     def read_stream(self, stream: Stream) -> Iterable[Record]:
         name, form, wanted = stream.name, self.form_of(stream.suffix), self._wanted

@@ -5,13 +5,14 @@ import gzip
 import io
 import json
 import tarfile
+import tracemalloc
 import zipfile
 
 import pytest
 
 from ner_mtl.data.formats.brat import write_brat
 from ner_mtl.data.paths import read_documents
-from ner_mtl.data.raw_text import RecordReader
+from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.data.tasks import parse_tasks
 from ner_mtl.document import Document, Span
 from ner_mtl.errors import InputError, NerMtlError
@@ -124,3 +125,38 @@ def test_no_cell_is_lost_under_a_repeated_heading(write):
 def test_a_path_that_no_file_can_have():
     with pytest.raises(NerMtlError, match="no path"):
         parse_tasks("a=~\0")
+
+
+def understated(method):
+    """A zip whose one member claims to hold 100 bytes, and holds 60 MB."""
+    size = 60_000_000
+    return zipped(("a.txt", b"a" * size), method=method).replace(size.to_bytes(4, "little"), bytes([100, 0, 0, 0]))
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_zip_member_that_lies_about_its_size_fills_no_memory(write, method):
+    path = write("a.zip", understated(method))
+    for read in lambda: list(RecordReader([path]).read()), lambda: read_documents(path):
+        tracemalloc.start()
+        try:
+            with pytest.raises(InputError, match="cannot be read"):
+                read()
+            assert tracemalloc.get_traced_memory()[1] < 20_000_000
+        finally:
+            tracemalloc.stop()
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_of_any_method_is_read(write, method):
+    path = write("a.zip", zipped(("../a.txt", ROWS), ("b\\c.txt", ROWS), method=method))
+    assert len(read_documents(path)) == 2
+    assert [record.text for record in RecordReader([path]).read()] == ROWS.decode().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("form", "start"), [("whole", b""), ("paragraphs", b""), ("jsonl", b"[\n"), ("csv", b'id,text\n1,"')]
+)
+def test_a_compressed_text_of_endless_lines_is_not_held(write, form, start):
+    path = write("a.bz2", bz2.compress(start) + bz2.compress((b"a" * 999 + b"\n") * 100) * 10_000)
+    with pytest.raises(InputError, match="over 500 times"):
+        list(RecordReader([path], TextOptions(form)).read())

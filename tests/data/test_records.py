@@ -75,7 +75,7 @@ def test_standard_input_is_streamed(monkeypatch):
         ("a.csv", "id,text\n1,a,b\n", "a.csv:2: this row has 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "a.csv:2: broken quoting"),
         ("a.jsonl", '{"text": "a"}\n{"title": "b"}', "a.jsonl:2: no field named text .* has title"),
-        ("a.jsonl", '{"a\\n' + "b" * 300 + '": 1}', r"has a\\nb{197}\. Name"),
+        ("a.jsonl", '{"a\\n' + "b" * 300 + '": 1}', r"has a\\nb{197}\. Say"),
         ("a.jsonl", '{"text": 5}', "a.jsonl:1: the field text is not a string"),
         ("a.json", '[\n{"text": "a"},\n', "a.json:2: broken JSON"),
         ("a.txt.gz", gzip.compress(b"abc" * 99, mtime=0)[:-9], "a.txt.gz: cannot be read"),

@@ -27,6 +27,7 @@ _OFFICE = {
     ".ods": "an OpenDocument spreadsheet (LibreOffice); save it as CSV",
 }
 _BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
     **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
     **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
 }

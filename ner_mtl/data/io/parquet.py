@@ -67,7 +67,8 @@ def _text_column(path: Path, schema: pa.Schema, wanted: Sequence[str]) -> str:
     if len(set(names)) < len(names):
         raise InputError(path, f"several columns are named {max(names, key=names.count)}")
     if (column := find_name(names, wanted)) is None:
-        raise InputError(path, f"no column named {' or '.join(wanted)}; this file has {', '.join(names)!r:.200}")
+        problem = f"no column named {' or '.join(wanted)}; this file has {', '.join(names)!r:.200}"
+        raise InputError(path, f"{problem}. Say which holds the text with --field")
     if not is_text(kind := schema.field(column).type):
         raise InputError(path, f"the column {column} holds {kind}, not text")
     return column
@@ -80,13 +81,14 @@ def row_group_sizes(path: Path) -> list[int]:
 
 
 def read_parquet(
-    path: Path, wanted: Sequence[str], on_bytes: OnBytes, row_groups: range | None = None
+    path: Path, wanted: Sequence[str], on_bytes: OnBytes, row_groups: range | None, more_texts: Sequence[str]
 ) -> Iterator[tuple[int, str, dict[str, Any]]]:
     """For each row: its number in the file, its text in the wanted column, and its other values by name."""
     with _opened(path) as file:
         column = _text_column(path, file.schema_arrow, wanted)
+        texts = {column, *(_text_column(path, file.schema_arrow, [name]) for name in more_texts)}
         schema = pa.schema(
-            pa.field(column, pa.large_string()) if field.name == column else _plain_field(field)
+            pa.field(field.name, pa.large_string()) if field.name in texts else _plain_field(field)
             for field in file.schema_arrow
         )
         row_groups = range(file.num_row_groups) if row_groups is None else row_groups
