@@ -18,7 +18,7 @@ from natasha import NewsEmbedding, NewsNERTagger
 import ner_mtl
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span, flatten
-from ner_mtl.evaluation.factru import write_answers
+from ner_mtl.evaluation.factru import write_factru_answers
 from ner_mtl.recipes.tables import as_markdown
 
 LABELS = {"PER": "PER", "ORG": "ORG", "LOC": "LOC", "GEOPOLIT": "LOC", "MEDIA": "ORG"}
@@ -59,7 +59,8 @@ def read_bsnlp(folder, topics):
 def organisers_score(repository, documents, predictions):
     with TemporaryDirectory() as scratch:
         answers = Path(scratch, "answers")
-        write_answers({one.id: list(spans) for one, spans in zip(documents, predictions, strict=True)}, answers)
+        pairs = zip(documents, predictions, strict=True)
+        write_factru_answers([Document(one.id, one.text, list(spans)) for one, spans in pairs], answers)
         command = [sys.executable, "scripts/t1_eval.py", "-s", "testset", "-t", answers, "-l"]
         report = subprocess.check_output(command, cwd=repository, text=True)
     return 100 * float(re.findall(r"(?m)^overall\s+\S+\s+\S+\s+(\S+)", report)[-1])

@@ -13,7 +13,7 @@ from ner_mtl._internal.files import write_whole
 from ner_mtl._internal.locks import LOCK_NAME, FolderInUse, owning
 from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.data.splitting.splits import Fold
-from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, Tasks, format_tasks, task_entries
+from ner_mtl.data.task_spec import TASK_NAMES, TaskEntry, Tasks, task_entries
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
@@ -119,16 +119,21 @@ class RunFolder:
         return {name: str(TaskEntry(name, fold=fold)) for name, fold in _folds(model).items() if name in TASK_NAMES}
 
     @classmethod
-    def as_trained(cls, model: Path, tasks: Tasks) -> str:
+    def trained_entry(cls, model: Path, entry: TaskEntry) -> TaskEntry | None:
+        """The model's own task on the same corpus as `entry`, if it has one."""
+        own = [task for source in cls.sources_of(model).values() for task in task_entries(source)]
+        same = [task for task in own if not entry.documents and _corpus_of(task) == _corpus_of(entry.resolved())]
+        return min(same, key=lambda task: task.name != entry.name, default=None)
+
+    @classmethod
+    def as_trained(cls, model: Path, tasks: Tasks) -> list[TaskEntry]:
         """`tasks`, read and split as the model learnt each corpus. Any other split would test on training text."""
-        sources = [entry for source in cls.sources_of(model).values() for entry in task_entries(source)]
-        folds, entries = _folds(model), []
-        for entry in map(TaskEntry.resolved, task_entries(tasks)):
-            same = [one for one in sources if _corpus_of(one) == _corpus_of(entry)]
-            if trained := min(same, key=lambda one: one.name != entry.name, default=None):
-                (entry,) = task_entries([entry._replace(fold=entry.fold or trained.fold)], trained.options)
-            entries.append(entry._replace(fold=entry.fold or folds.get(entry.name)))
-        return format_tasks(entries)
+        entries, folds = [], _folds(model)
+        for entry in task_entries(tasks):
+            trained = cls.trained_entry(model, entry) or TaskEntry(entry.name)
+            fold = entry.fold or trained.fold or (None if entry.documents else folds.get(entry.name))
+            entries.append(entry.resolved().with_defaults(trained.options)._replace(fold=fold))
+        return entries
 
     def hold_to_corpora(self, tasks: Tasks) -> None:
         """Runs in this folder are compared or averaged, so they must all be on the same corpora."""

@@ -2,10 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ner_mtl.data.label_map import parse_label_map
 from ner_mtl.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ner_mtl.data.task_spec import Tasks
 
 _FLAGS = {
     "format": ("NAME", "the files' format, such as jsonl, conll or brat"),
@@ -39,3 +42,19 @@ def corpus_options(arguments: Namespace) -> dict[str, Any]:
     """The flags that were given, as keywords for `ReadOptions` and for the functions that take its fields."""
     given = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
     return given | ({"labels": parse_label_map(given["labels"])} if "labels" in given else {})
+
+
+def add_task_flags(parser: ArgumentParser, summary: str) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("corpus", nargs="?", help="a file, folder or archive, or a named corpus")
+    either.add_argument("--tasks", help=summary)
+
+
+def given_tasks(arguments: Namespace) -> "Tasks | None":
+    from ner_mtl.data.task_spec import UNNAMED, TaskEntry, single_task
+
+    if arguments.corpus is not None:
+        return single_task(arguments.corpus)
+    if arguments.tasks is None and (arguments.train or arguments.dev or arguments.test):
+        return [TaskEntry(UNNAMED)]
+    return arguments.tasks

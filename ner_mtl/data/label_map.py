@@ -83,4 +83,5 @@ def relabel(document: Document, labels: LabelMap) -> Document:
         spans=list(dict.fromkeys(spans.values())),
         relations=list(dict.fromkeys(relations.values())),
         scores={renamed[old]: score for old, score in by_score if old in renamed},
+        span_meta={spans[old]: keys for old, keys in document.span_meta.items() if old in spans},
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ner_mtl.data.catalog.named import CORPORA, SAMPLES
-from ner_mtl.data.corpus import SPLITS, Split
+from ner_mtl.data.corpus import SPLITS, Corpus, Split
 from ner_mtl.data.label_map import check_label_map, format_label_map, parse_label_map
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.splitting.splits import FOLDS, Fold
@@ -22,6 +22,10 @@ TASK_NAMES = (*CORPORA, *SAMPLES)
 OPTION_NAMES = tuple(field.name for field in fields(ReadOptions))
 # Stands for the path of documents that were given in Python.
 IN_MEMORY = "<documents>"
+# The name of a corpus that was given without one.
+UNNAMED = "corpus"
+# The options that need no file to read.
+_AFTER_READING = {"labels", "group", *SPLITS}
 
 Source = str | os.PathLike[str] | Iterable[Document | Tagged]
 CorpusSource = Source | Mapping[Any, Source]
@@ -51,7 +55,7 @@ class Task:
         corpus: Documents, a path, a named corpus, or a mapping from train, dev and test to documents or paths.
         head: The kind of head, such as crf, mlp or nested.
         relations: Whether to learn the relations too.
-        weight: What the task's loss is multiplied by.
+        weight: What the task's share of the batches is multiplied by.
         options: How to read the corpus.
     """
 
@@ -85,6 +89,14 @@ class TaskEntry(NamedTuple):
     @property
     def split_paths(self) -> dict[Split, Path]:
         return {split: _path(path) for split in SPLITS if (path := getattr(self.options, split))}
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.path or self.split_paths)
+
+    def with_defaults(self, options: ReadOptions) -> Self:
+        """`options` hold where the task states none of its own."""
+        return self._replace(options=replace(options, **_stated(self.options)))
 
     def resolved(self) -> Self:
         """With paths that hold in any working folder."""
@@ -166,19 +178,37 @@ def with_source(entry: TaskEntry, source: CorpusSource) -> TaskEntry:
     return entry._replace(options=replace(entry.options, **paths), documents=documents or None)
 
 
-def _parsed(match: re.Match[str]) -> TaskEntry:
-    name, path, words, values = match["name"].strip(), match["path"], [], {}
-    for setting in re.finditer(_SETTING, match["settings"]):
+def _settings(text: str) -> tuple[list[str], dict[str, Any]]:
+    """The bare words, and the values by key."""
+    words, values = [], dict[str, Any]()
+    for setting in re.finditer(_SETTING, text):
         if not setting["key"]:
             words.append(setting["word"].strip().lower())
         elif (key := setting["key"].lower()) in values or not (value := _unquoted(setting["value"])):
-            raise NerMtlError(f"{name}: {key} takes one value, as in {name}:{key}=VALUE=PATH")
+            raise NerMtlError(f"{key} takes one value, as in NAME:{key}=VALUE=PATH")
         else:
-            values[key] = value
-    weight = _weight(name, values.pop("weight")) if "weight" in values else None
-    options: dict[str, Any] = values
-    if labels := values.get("labels"):
-        options["labels"] = parse_label_map(labels.removeprefix("[").removesuffix("]"))
+            values[key] = parse_label_map(value.removeprefix("[").removesuffix("]")) if key == "labels" else value
+    return words, values
+
+
+def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
+    if unknown := keywords.keys() - OPTION_NAMES:
+        raise NerMtlError(f"unknown option {min(unknown)!r:.60}; the options are {', '.join(OPTION_NAMES)}")
+    return ReadOptions(**keywords)
+
+
+def parse_options(text: str) -> ReadOptions:
+    """From options as `--tasks` writes them: `field=body:spans=found`."""
+    words, values = _settings(f":{text}" if text else "")
+    if not words and not re.fullmatch(f"(?:{_SETTING})*", f":{text}" if text else ""):
+        raise NerMtlError(f"cannot read {text!r:.100} as options, such as field=body:spans=found")
+    return read_options(dict.fromkeys(words) | values)
+
+
+def _parsed(match: re.Match[str]) -> TaskEntry:
+    name, path = match["name"].strip(), match["path"]
+    words, options = _settings(match["settings"])
+    weight = _weight(name, options.pop("weight")) if "weight" in options else None
     heads = [word for word in words if word != "relations" and _NAME.fullmatch(word)]
     folds = [_fold(name, int(fold[1]), int(fold[2])) for fold in map(_FOLD.fullmatch, words) if fold]
     if len(heads[:1]) + len(folds[:1]) + ("relations" in words) != len(words):
@@ -186,7 +216,7 @@ def _parsed(match: re.Match[str]) -> TaskEntry:
             f"cannot read {match[0].strip(', ')!r:.100}. A task's name may be followed by one head, by +relations, "
             "by a fold such as :2/5 and by options: NAME=PATH, or NAME:nested+relations:field=body=PATH"
         )
-    chosen = Heads(*heads, relations="relations" in words)
+    chosen = Heads(heads[0] if heads else Heads().entities, "relations" in words)
     entry = TaskEntry(name, None, chosen, folds[0] if folds else None, ReadOptions(**options), weight)
     if path is None:
         return entry
@@ -214,11 +244,19 @@ def _from_python(key: str, given: Task | CorpusSource) -> TaskEntry:
     return with_source(entry, task.corpus)
 
 
+def _refuse_reading(options: ReadOptions, name: str) -> None:
+    if idle := _stated(options).keys() - _AFTER_READING:
+        raise NerMtlError(f"{name}: the option {min(idle)} is for a corpus that is given by its path")
+
+
 def _completed(entry: TaskEntry, options: ReadOptions) -> TaskEntry:
     has_source = entry.path or entry.alias or entry.documents or entry.options.train or options.train
     if not has_source and entry.name.lower() in TASK_NAMES:
         entry = entry._replace(name=entry.name.lower())
-    entry = entry._replace(options=replace(options, **_stated(entry.options)))
+    if not (entry.has_files or options.train or options.dev or options.test):
+        _refuse_reading(entry.options, entry.name)
+        options = ReadOptions(labels=options.labels, group=options.group)
+    entry = entry.with_defaults(options)
     if not (has_source or entry.named or entry.split_paths):
         raise NerMtlError(f"unknown task {entry.name!r:.100}. {_CHOICES}")
     if not _NAME.fullmatch(entry.name):
@@ -245,9 +283,30 @@ def task_entries(tasks: Tasks, options: ReadOptions | None = None) -> list[TaskE
             raise NerMtlError(f"the task {entry.name} is listed twice")
     if not entries:
         raise NerMtlError(f"no task is given. {_CHOICES}")
+    if options and not any(entry.has_files for entry in entries.values()):
+        _refuse_reading(options, ", ".join(entries))
     if len(entries) > 1 and not _stated(options or ReadOptions()).keys().isdisjoint(SPLITS):
         raise NerMtlError("--train, --dev and --test are for one task; for several, write NAME:train=PATH:test=PATH")
     return list(entries.values())
+
+
+def single_task(corpus: Task | CorpusSource | Corpus) -> list[TaskEntry]:
+    """A corpus that comes with no task's name."""
+    if isinstance(corpus, Corpus):
+        splits: dict[Split | None, list[Document]] = {split: list(corpus.split(split)) for split in SPLITS}
+        return [TaskEntry(corpus.name, heads=corpus.heads, documents=splits)]
+    entry = _from_python(UNNAMED, corpus)
+    return [entry._replace(name=entry.alias, alias=None) if entry.alias else entry]
+
+
+def as_tasks(given: Tasks | CorpusSource) -> Tasks:
+    """Tasks as they are, and one corpus as its task."""
+    if isinstance(given, str):
+        return single_task(given) if given not in TASK_NAMES and os.path.exists(given) else given  # noqa: PTH110
+    if isinstance(given, Mapping):
+        return single_task(given) if given.keys() <= _SPLIT_NAMES.keys() else given
+    items: Any = list(given) if isinstance(given, Iterable) else given
+    return items if isinstance(items, list) and items and isinstance(items[0], str | TaskEntry) else single_task(items)
 
 
 def format_tasks(entries: Iterable[TaskEntry]) -> str:

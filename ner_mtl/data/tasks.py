@@ -19,6 +19,7 @@ from ner_mtl.data.splitting.splits import Parts, complete_splits, documents_in, 
 from ner_mtl.data.task_spec import (
     IN_MEMORY,
     OPTION_NAMES,
+    UNNAMED,
     CorpusSource,
     TaskEntry,
     Tasks,
@@ -111,9 +112,11 @@ def read_task(entry: TaskEntry) -> Parts:
     return parts
 
 
-def read_source(source: CorpusSource | None, options: ReadOptions) -> dict[Split | None, list[Document]]:
+def read_source(
+    source: CorpusSource | None, options: ReadOptions, name: str = UNNAMED
+) -> dict[Split | None, list[Document]]:
     """A corpus that is no task, with the splits that it has. A named one is split as for training."""
-    entry = TaskEntry("corpus", options=options)
+    entry = TaskEntry(name, options=options)
     entry = entry if source is None else with_source(entry, source)
     if entry.named:
         (corpus,) = load_tasks([entry._replace(name=entry.named)])

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ner_mtl._internal.logs import printable
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.evaluation.matching import GOLD, GOLD_FOUND, PREDICTED, PREDICTED_RIGHT, SCHEMES
 
@@ -73,6 +74,7 @@ def mean_scores(runs: Sequence[Scores]) -> Scores:
 
 
 def format_table(rows: Sequence[tuple[str, Scores]], title: str = "") -> str:
+    rows = [(printable(name), row) for name, row in rows]
     width = max(len(title), *(len(name) for name, _ in rows))
     lines = [f"{title:{width}}  precision  recall      F1  support"]
     lines += [
@@ -90,10 +92,11 @@ def format_scores(scores: Scores) -> str:
     if "accuracy" in scores:
         lines.append(f"accuracy {scores['accuracy']:.2f}")
     if relations := scores.get("relations"):
-        rows = [*relations["gold_entities"]["by_label"].items()]
-        for setting in RELATION_SETTINGS:
+        settings = [setting for setting in RELATION_SETTINGS if setting in relations]
+        rows = [*relations[settings[0]]["by_label"].items()]
+        for setting in settings:
             name = setting.replace("_", " ")
             rows += [(f"all, on {name}", relations[setting]), (f"macro, on {name}", relations[setting]["macro"])]
-        lines += ["", format_table(rows, "relations, on gold entities")]
+        lines += ["", format_table(rows, f"relations, on {settings[0].replace('_', ' ')}")]
         lines.append(f"relations not scored, such as those between two sentences: {relations['left_out']}")
     return "\n".join(lines)

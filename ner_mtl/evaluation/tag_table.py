@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ner_mtl.document import Span, flatten
-from ner_mtl.evaluation.report import FIGURES, Scores, format_table, label_figures
+from ner_mtl.evaluation.report import FIGURES, Scores, label_figures
 from ner_mtl.evaluation.scorer import Judged
 from ner_mtl.text.alignment import token_span
 from ner_mtl.text.tokens import Tokens
@@ -45,7 +45,3 @@ def tag_scores(documents: Iterable[Judged], one_label: bool = False) -> Scores:
     by_tag, total = label_figures(counts, names)["by_label"], pairs.total()
     weighted = {name: sum(row[name] * row["support"] for row in by_tag.values()) / max(total, 1) for name in FIGURES}
     return {"by_tag": by_tag, "weighted": weighted | {"support": total}}
-
-
-def format_tag_scores(scores: Scores, title: str) -> str:
-    return format_table([*scores["by_tag"].items(), ("weighted mean", scores["weighted"])], title)

@@ -54,7 +54,7 @@ class Tagger:
         """`encoder` stands in for the folder's own, in this process."""
         if threads < 1:
             raise NerMtlError(f"threads must be 1 or more, not {threads}")
-        self.tasks, self.language = folder.tasks, folder.language
+        self.tasks, self.language, self.path = folder.tasks, folder.language, folder.path.resolve()
         with folder.reading():
             precisions = folder.encoder["precisions"]
             self.precision: str = precision or precisions[0]
@@ -67,6 +67,7 @@ class Tagger:
             if any(task.reads_states for task in self._tasks.values()):
                 self.group_characters = min(self.group_characters, _CHARACTERS_WITH_STATES)
             self._selections: dict[tuple[str, ...], _Selection] = {}
+            self.default_task = folder.default_task
             self._default = self._selected(folder.default_task if task is None else task, None)
             self("Проба.", list(self.tasks))  # files that do not fit together fail here, as the folder's fault
         self._recipe = folder.path.resolve(), folder.fingerprint, self._default.names, threads, self.precision

@@ -5,9 +5,9 @@ import pytest
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
+from ner_mtl import write_factru_answers
 from ner_mtl.document import Document, Span, flatten
 from ner_mtl.evaluation.error_analysis import find_mistakes
-from ner_mtl.evaluation.factru import write_answers
 from ner_mtl.evaluation.gold import Gold
 from ner_mtl.evaluation.scorer import Judged, Prediction, Scorer, judge
 from ner_mtl.tags import TagSet
@@ -85,6 +85,6 @@ def test_mistakes_have_kinds():
 
 
 def test_factru_answers_cover_documents_without_entities(tmp_path):
-    write_answers({"book_1": GOLD, "book_2": []}, tmp_path / "answers")
+    write_factru_answers([Document("book_1", TEXT, GOLD), Document("book_2", TEXT)], tmp_path / "answers")
     assert (tmp_path / "answers/book_1.task1").read_text() == "per 0 10\nloc 14 5\norg 27 11\n"
     assert (tmp_path / "answers/book_2.task1").read_text() == ""

@@ -9,10 +9,10 @@ import torch
 from lightning.pytorch import Callback
 
 import ner_mtl
+from ner_mtl import evaluate
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
-from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.export import load_network
 from ner_mtl.training.heldout import score_documents

@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 import ner_mtl
+from ner_mtl import evaluate
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.evaluation.bootstrap import paired_bootstrap
-from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.recipes.benchmark.run import make_cells
 from ner_mtl.training.command import TrainingCLI
 

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import ner_mtl
+from ner_mtl import evaluate
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import InputError
-from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.runtime import stored_features
 from ner_mtl.runtime.folder import SHIPPED, ModelFolder
 from ner_mtl.training.old_tasks import OldTasks

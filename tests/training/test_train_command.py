@@ -9,9 +9,9 @@ import torch
 from lightning.pytorch import Callback
 
 import ner_mtl
+from ner_mtl import evaluate
 from ner_mtl.cli.main import main as run_command
 from ner_mtl.data.tasks import load_tasks
-from ner_mtl.evaluation.evaluator import evaluate
 from ner_mtl.train import main
 from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.export import load_network
