@@ -68,9 +68,7 @@ def run(arguments: Namespace) -> None:
         models = load_models(arguments.model or SHIPPED, arguments.precision, arguments.threads)
         results = evaluate_models(models, tasks, request)
     if arguments.factru_answers and (len(results) > 1 or results[0].folds > 1):
-        raise NerMtlError(
-            "--factru-answers is for one corpus and one model: add --tasks factru, or name one fold's model"
-        )
+        raise NerMtlError("--factru-answers is for one corpus, such as --tasks factru, and the model of one fold")
 
     with ExitStack() as drafts:  # both outputs or neither, as one alone would stand in the next run's way
         if arguments.errors:

@@ -4,7 +4,8 @@ import logging
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from ner_mtl._internal.progress import progress
@@ -81,8 +82,12 @@ def _in_text_of(gold: Document, predicted: Document) -> Document:
 
 def _unmatched(number: int, gold: Document, predictions: Sequence[Document]) -> NerMtlError:
     """It shows where the likeliest prediction parts from the gold text."""
-    nearest = max(predictions, key=lambda one: (len(commonprefix([one.text, gold.text])), one.id == gold.id))
-    at = max(len(commonprefix([nearest.text, gold.text])) - 20, 0)
+
+    def shared(one: Document) -> int:
+        return sum(takewhile(bool, map(eq, one.text, gold.text)))
+
+    nearest = max(predictions, key=lambda one: (shared(one), one.id == gold.id))
+    at = max(shared(nearest) - 20, 0)
     problem = f"no prediction has the text of gold document {number} (id {gold.id!r:.60})"
     if nearest.text == gold.text:
         return NerMtlError(f"{problem}: that text is in the gold corpus more often than in the predictions")

@@ -1,5 +1,6 @@
 import io
 import os
+import socket
 import threading
 import zipfile
 from dataclasses import replace
@@ -78,7 +79,7 @@ def test_downloads_once_and_keeps_only_the_corpus(serve, cache, names):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("cut.zip", "closed after 50"), ("changed.zip", "digest"), ("gone.zip", "404"), ("page.zip", "not a zip")],
+    [("cut.zip", "50 bytes read"), ("changed.zip", "digest"), ("gone.zip", "404"), ("page.zip", "not a zip")],
 )
 def test_a_failed_download_leaves_nothing(serve, cache, name, message):
     serve(name)
@@ -92,6 +93,17 @@ def test_a_download_onto_a_full_disk_leaves_nothing(serve, cache, full_disk, nam
     serve(name)
     with full_disk(10), pytest.raises(NerMtlError, match="File too large"):
         load_tasks("wikiner")
+    assert list(cache.iterdir()) == []
+
+
+def test_a_server_that_is_down_is_named_with_the_way_round_it(cache, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as silent:  # bound, but not listening
+        silent.bind(("127.0.0.1", 0))
+        source = Source(f"http://127.0.0.1:{silent.getsockname()[1]}/a.zip")
+        monkeypatch.setitem(CORPORA, "wikiner", replace(CORPORA["wikiner"], sources=[source]))
+        with pytest.raises(NerMtlError, match=r"a\.zip: \[Errno \d+\] Connection refused\. Try again, or put"):
+            load_tasks("wikiner")
     assert list(cache.iterdir()) == []
 
 

@@ -1,17 +1,15 @@
 """Fetching a corpus into a folder: whole and checked, or not at all."""
 
 import hashlib
+import io
 import logging
 from collections.abc import Iterable, Sequence
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
-from urllib.request import urlopen
-
-from tqdm import tqdm
+from typing import Any, NamedTuple
 
 from ner_mtl._internal.files import atomic_path, file_sha256, is_hidden
+from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.archives import is_archive, unpack
 from ner_mtl.data.io.damage import MOST_BYTES
 from ner_mtl.errors import InputError, NerMtlError
@@ -42,26 +40,44 @@ def digest_of(folder: Path, patterns: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
+class _Download(io.BufferedWriter):
+    """A new file that shows its progress, and stops a server that sends without end."""
+
+    def __init__(self, path: Path, bar: Any) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._bar = bar
+
+    def write(self, block: Any, /) -> int:
+        if self.tell() > MOST_BYTES:
+            raise OSError("the file is far larger than any corpus")
+        self._bar.update(len(block))
+        return super().write(block)
+
+
+def _first_cause(error: BaseException) -> object:
+    """Such as "Connection refused", without the layers that the libraries wrap it in."""
+    if isinstance(error, InputError):
+        return error.problem
+    return _first_cause(cause) if (cause := error.__cause__ or error.__context__) else error
+
+
 def _fetch(url: str, target: Path) -> None:
-    with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        size = int(length) if (length := response.headers.get("Content-Length", "")).isdecimal() else None
-        with tqdm(desc=target.name[-30:], total=size, unit="B", unit_scale=True, disable=None) as bar:
-            while block := response.read(1 << 16):
-                bar.update(file.write(block))
-                if file.tell() > MOST_BYTES:
-                    raise HTTPException("the file is far larger than the corpus")
-        if size is not None and file.tell() < size:
-            raise HTTPException(f"the connection closed after {file.tell()} of {size} bytes")
+    from pooch import HTTPDownloader
+
+    log.info("downloading %s", url)
+    # A file must come as the bytes that its digest is of.
+    fetch = HTTPDownloader(chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"})
+    with progress(desc=target.name[-30:], unit="B") as bar, _Download(target, bar) as file:
+        fetch(url, file, None)
 
 
 def download_file(url: str, sha256: str, target: Path) -> None:
     by_hand = f"Try again, or save the file as {target}"
-    log.info("downloading %s", url)
     with atomic_path(target) as draft:
         try:
             _fetch(url, draft)
-        except (OSError, HTTPException) as error:
-            raise NerMtlError(f"cannot download {url}: {error}. {by_hand}") from None
+        except OSError as error:
+            raise NerMtlError(f"cannot download {url}: {_first_cause(error)}. {by_hand}") from None
         if file_sha256(draft) != sha256:
             raise NerMtlError(f"what came from {url} does not match its sha256, and was not kept. {by_hand}")
 
@@ -87,12 +103,10 @@ def download(sources: Sequence[Source], patterns: Sequence[str], digest: str, fo
     with atomic_path(folder) as draft:
         draft.mkdir()
         for source in sources:
-            log.info("%s: downloading %s", folder.name, source.url)
             try:
                 _add(source, patterns, draft)
-            except (OSError, HTTPException, InputError) as error:
-                cause = error.problem if isinstance(error, InputError) else error
-                raise NerMtlError(f"cannot download {source.url}: {cause}. {by_hand}") from None
+            except (OSError, InputError) as error:
+                raise NerMtlError(f"cannot download {source.url}: {_first_cause(error)}. {by_hand}") from None
         if digest_of(draft, patterns) != digest:
             urls = ", ".join(source.url for source in sources)
             raise NerMtlError(f"what came from {urls} does not match the corpus's digest, and was not kept. {by_hand}")

@@ -14,10 +14,12 @@ import ner_mtl
 from ner_mtl._internal.files import write_whole
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.tasks import load_tasks
-from ner_mtl.document import Span
+from ner_mtl.document import Document, Span
 from ner_mtl.errors import NerMtlError
-from ner_mtl.evaluation.evaluator import Evaluation, evaluate
+from ner_mtl.evaluation.api import evaluate
+from ner_mtl.evaluation.factru import write_factru_answers
 from ner_mtl.evaluation.report import labels_to_score
+from ner_mtl.evaluation.result import Evaluation
 from ner_mtl.text.tokens import tokenize
 
 SLOVNET = "slovnet"
@@ -38,9 +40,9 @@ def _evaluations(system: str, corpora: Sequence[Corpus], threads: int) -> Iterab
         return ((corpus.name, evaluate(tagger, corpus)) for corpus in corpora)
     tag = _slovnet()
     return (
-        (corpus.name, Evaluation.of_spans(labels, corpus.test, [tag(document.text) for document in corpus.test]))
+        (corpus.name, evaluate([Document(one.id, one.text, tag(one.text)) for one in corpus.test], corpus.test))
         for corpus in corpora
-        if set(labels := labels_to_score(_SLOVNET_LABELS, corpus.test)) == set(_SLOVNET_LABELS)
+        if set(labels_to_score(_SLOVNET_LABELS, corpus.test)) == set(_SLOVNET_LABELS)
     )
 
 
@@ -48,10 +50,10 @@ def score(system: str, tasks: str, folder: Path, threads: int) -> dict[str, Any]
     """For each task, exact-match counts by test document. Slovnet is scored only where the labels are its own."""
     counts = {}
     for task, evaluation in _evaluations(system, load_tasks(tasks), threads):
-        counts[task] = evaluation.counts[:, :, 0].sum(1).tolist()
+        counts[task] = evaluation.counts.tolist()
         if task == "factru":
             shutil.rmtree(folder / "factru-answers", ignore_errors=True)
-            evaluation.write_factru_answers(folder / "factru-answers")
+            write_factru_answers(evaluation.predictions, folder / "factru-answers")
     return counts
 
 
