@@ -14,7 +14,7 @@ from ner_mtl.data.corpus import SPLITS, Corpus, Split
 from ner_mtl.data.label_map import labels_in, relabel, warn_of_unused
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.paths import read_parts
-from ner_mtl.data.splitting.groups import check_group, drop_shared_groups
+from ner_mtl.data.splitting.groups import check_group
 from ner_mtl.data.splitting.splits import Parts, complete_splits, documents_in, fold_splits
 from ner_mtl.data.task_spec import (
     IN_MEMORY,
@@ -131,7 +131,7 @@ def read_source(
 def split_task(entry: TaskEntry, parts: Parts) -> Corpus:
     name, group = entry.name, entry.options.group
     corpus = fold_splits(name, parts, entry.fold, group) if entry.fold else complete_splits(name, parts, group)
-    corpus = replace(drop_shared_groups(corpus, group) if group else corpus, heads=entry.heads)
+    corpus = replace(corpus, heads=entry.heads)
     if entry.fold or (not entry.named and parts.keys() != set(SPLITS)):
         sizes = len(corpus.train), len(corpus.dev), len(corpus.test)
         log.info("%s: split by %s into %d train, %d dev and %d test", name, group or "document", *sizes)

@@ -2,10 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from ner_mtl.data.corpus import Corpus
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 
@@ -44,12 +42,12 @@ def grouped(documents: Iterable[Document], key: str) -> dict[str, list[Document]
     return groups
 
 
-def drop_shared_groups(corpus: Corpus, key: str) -> Corpus:
+def drop_shared_groups(train: Sequence[Document], held_out: Iterable[Document], key: str, name: str) -> list[Document]:
     """Splits that came with the corpus may share a group. Training gives way."""
-    held_out = {group_of(document, key) for document in (*corpus.dev, *corpus.test)} - {None}
-    train = [document for document in corpus.train if group_of(document, key) not in held_out]
-    if not train:
-        raise NerMtlError(f"{corpus.name}: every training document shares its {key} with dev or test, so none is left")
-    if dropped := len(corpus.train) - len(train):
-        log.warning("%s: dropped from training for sharing their %s with dev or test: %d", corpus.name, key, dropped)
-    return replace(corpus, train=train)
+    values = {group_of(document, key) for document in held_out} - {None}
+    kept = [document for document in train if group_of(document, key) not in values]
+    if train and not kept:
+        raise NerMtlError(f"{name}: every training document shares its {key} with dev or test, so none is left")
+    if dropped := len(train) - len(kept):
+        log.warning("%s: dropped from training for sharing their %s with dev or test: %d", name, key, dropped)
+    return kept

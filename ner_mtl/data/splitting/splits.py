@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.corpus import Corpus, Split, kind_of
 from ner_mtl.data.splitting.dedup import text_key
-from ner_mtl.data.splitting.groups import grouped
+from ner_mtl.data.splitting.groups import drop_shared_groups, grouped
 from ner_mtl.data.splitting.long_documents import cut_into_passages
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
@@ -94,6 +94,8 @@ def complete_splits(name: str, parts: Parts, group: str | None = None) -> Corpus
     if not files and held_out["dev"]:
         log.info("%s: there are no training files, so the dev files train", name)
         files, held_out["dev"] = parts["dev"], []
+    if group:
+        files = [drop_shared_groups(list(chain.from_iterable(files)), chain(*held_out.values()), group, name)]
     missing = [split for split, documents in held_out.items() if not documents]
     for units in _ways_to_split(name, files, group) if missing else [[[("", one) for one in file] for file in files]]:
         for split in missing:
