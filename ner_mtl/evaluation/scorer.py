@@ -11,7 +11,7 @@ from ner_mtl.evaluation.gold import Gold, gold_of
 from ner_mtl.evaluation.matching import GOLD, SCHEMES, count_exact, count_matches
 from ner_mtl.evaluation.report import RELATION_SETTINGS, Scores, label_figures, labels_to_score, summarize
 from ner_mtl.tags import TagSet
-from ner_mtl.text.alignment import sentence_of
+from ner_mtl.text.alignment import sentence_of, trimmed
 from ner_mtl.text.tokens import Tokens
 
 
@@ -43,6 +43,12 @@ def judge(document: Document, tokens: Tokens, predicted: Prediction, tags: TagSe
     known = {*spans, *found} if tags.relations else set()
     local, on_predicted, on_gold = (
         [each for each in relations if known.issuperset(each[:2])] for relations in (local, *predicted[1:])
+    )
+    # Markup at a span's edge is no part of it, on either side.
+    spans, found = ([trimmed(tokens, span) for span in some] for some in (spans, found))
+    local, on_predicted, on_gold = (
+        [Relation(trimmed(tokens, head), trimmed(tokens, tail), label) for head, tail, label in relations]
+        for relations in (local, on_predicted, on_gold)
     )
     return Judged(document, tokens, Gold(spans, local), Prediction(found, on_predicted, on_gold))
 

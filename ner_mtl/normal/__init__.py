@@ -6,7 +6,18 @@ from typing import Any
 from ner_mtl.errors import NerMtlError
 from ner_mtl.normal.consensus import choose_forms, unify_spelling
 from ner_mtl.normal.mentions import read_mention
-from ner_mtl.normal.unmarked import unmarked_spans
+from ner_mtl.normal.unmarked import BLOCK, unmarked_spans
+from ner_mtl.normal.words import keeps_hyphen
+from ner_mtl.text.layout import Layout
+
+
+def _in_visible_text(text: str, spans: Sequence[tuple[int, int, str]]) -> tuple[str, list[tuple[int, int, str]]]:
+    """Only the blocks near the spans are laid out, so one span costs the same in any document."""
+    starts, ends, labels = zip(*spans, strict=True)
+    first = max(min(starts) // BLOCK - 2, 0) * BLOCK
+    layout = Layout(text[first : max(ends) + 3 * BLOCK], keeps_hyphen)
+    bounds = layout.from_source([start - first for start in starts], [end - first for end in ends])
+    return layout.text, [(start, max(start, end), label) for start, end, label in zip(*bounds, labels, strict=True)]
 
 
 def normal_forms(text: str, spans: Iterable[Sequence[Any]]) -> list[str]:
@@ -20,6 +31,8 @@ def normal_forms(text: str, spans: Iterable[Sequence[Any]]) -> list[str]:
     for start, end, _ in given:
         if not 0 <= start <= end <= len(text):
             raise NerMtlError(f"the span {start}:{end} is not within the text, which has {len(text)} characters")
+    if given:
+        text, given = _in_visible_text(text, given)
     mentions = [read_mention(text, *span) for span in given]
     unmarked = [read_mention(text, *span) for span in unmarked_spans(text, given, mentions)]
     return unify_spelling(mentions, choose_forms(mentions + unmarked)[: len(mentions)])

@@ -8,7 +8,7 @@ from ner_mtl.normal.mentions import Mention
 from ner_mtl.normal.words import key, split_words
 
 # Each span's own block of the text is searched, and one on either side, so a call costs the same in any document.
-_BLOCK = 2000
+BLOCK = 2000
 _LONGEST_ENDING, _SHORTEST_STEM = 2, 3
 _capitalised = re.compile(r"(?<![\w-])[А-ЯЁ][А-ЯЁа-яё]{2,30}(?![\w\u0300\u0301\xad-])").finditer
 
@@ -28,11 +28,11 @@ def unmarked_spans(
         is_name = mention.kind is Kind.PERSON or (len(words) == 1 and kind_of(label) is not Kind.OTHER)
         if is_name and max(mention.forms.values()) < 0.99:
             labels |= {stem: label for word in words for stem in _stems(word)}
-            blocks |= {max(start // _BLOCK + step, 0) for step in (-1, 0, 1)}
+            blocks |= {max(start // BLOCK + step, 0) for step in (-1, 0, 1)}
     covered = {place for start, end, _ in spans for place in range(start, min(end, start + 100))} if blocks else set()
     for block in sorted(blocks):
-        end = (block + 1) * _BLOCK
-        for match in _capitalised(text, block * _BLOCK, end + 40):
+        end = (block + 1) * BLOCK
+        for match in _capitalised(text, block * BLOCK, end + 40):
             if match.start() < end and match.start() not in covered:
                 found = [labels[stem] for stem in _stems(key(match[0])) if stem in labels]
                 if found:

@@ -8,6 +8,7 @@ import regex
 
 from ner_mtl.morphology.dictionary import CACHED_WORDS, Slot, is_known, shared_letters
 from ner_mtl.text.spelling import COLOUR_CODE_TAIL, INVISIBLE, clean
+from ner_mtl.text.wrapping import is_compound
 
 JOINERS = "-'’"
 OPENING_QUOTES = '«"„“‘'
@@ -19,9 +20,8 @@ split_compound = re.compile(f"([{JOINERS}])").split
 split_words = re.compile(f"({WORD})").split
 
 _is_plain = re.compile(r"[ -@А-яЁё«»—–№]*").fullmatch
-_drop_invisible = regex.compile(rf"\xad\r?\n[ \t]*|\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
+_drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _replace_letters = regex.compile(r"[\p{L}\p{M}\u2010\u2011]{1,80}", regex.V1).sub
-_replace_wrapped = re.compile(r"\b(\w+)-[ \t]*\r?\n[ \t]*(?=(\w+))").sub
 
 
 class Analysis(NamedTuple):
@@ -34,14 +34,13 @@ class Analysis(NamedTuple):
     lacks_noun: bool = False
 
 
-def _unwrap(match: re.Match[str]) -> str:
-    """A hyphen at the end of a line belongs to Ростов-на-Дону, but not to Мос-ква."""
-    before, after = match.groups()
-    whole = (before + after).lower()
-    if is_known(f"{before}-{after}".lower()) or before[-1].isupper() != after[0].isupper() or not whole.isalpha():
-        return f"{before}-"
-    are_words = all(len(part) > 3 and is_known(part.lower()) for part in (before, after)) or after.lower() == "на"
-    return f"{before}-" if are_words and not is_known(whole) else before
+def keeps_hyphen(before: str, after: str) -> bool:
+    """`wrapping.is_compound`, with the dictionary's help."""
+    head, tail = clean(before).lower(), clean(after).lower().rstrip("-")
+    if is_known(f"{head}-{tail}") or before[-1].isupper() != after[0].isupper():
+        return True
+    are_words = all(len(part) > 3 and is_known(part) for part in (head, tail))
+    return not is_known(head + tail) and (are_words or is_compound(before, after))
 
 
 def _clean_letters(match: regex.Match[str]) -> str:
@@ -49,11 +48,10 @@ def _clean_letters(match: regex.Match[str]) -> str:
 
 
 def tidy(text: str) -> str:
-    """The text without invisible characters, stress marks, look-alike letters and words broken between lines."""
+    """The text without invisible characters, stress marks and look-alike letters."""
     if _is_plain(text):
         return text
-    text = _replace_letters(_clean_letters, _drop_invisible("", text))
-    return _replace_wrapped(_unwrap, text) if "\n" in text else text
+    return _replace_letters(_clean_letters, _drop_invisible("", text))
 
 
 def key(text: str) -> str:

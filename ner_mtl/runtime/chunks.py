@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ner_mtl._internal.streaming import groups
 from ner_mtl.document import Language
 from ner_mtl.text.japanese import normalize_stops
+from ner_mtl.text.layout import Layout
 from ner_mtl.text.sentences import cut_long, passage_ends
 from ner_mtl.text.spelling import mark_punctuation
-from ner_mtl.text.tokens import Tokens, tokenize
+from ner_mtl.text.tokens import Tokens, entity_breaks, entity_breaks_in_source, tokenize_visible
 
 PIECE_CHARACTERS = 100_000
 _TOKEN_CHARACTERS = 6  # what a ready-made token counts for
@@ -51,41 +52,50 @@ class Piece:
     characters: int
     tokens: Tokens
     passage_ends: list[int]  # tokens past the last belong to the next piece
+    breaks: list[int]  # the tokens within passages that no entity runs on into
     is_last: bool
 
 
-def _given_pieces(tokens: Tokens, context: int) -> Iterator[Piece]:
-    sentence_ends = cut_long(tokens.words, tokens.sentence_ends)
-    ends = passage_ends(sentence_ends, context)
-    first = 0
+def _between(places: list[int], first: int, end: int) -> list[int]:
+    return [at - first for at in places[bisect_right(places, first) : bisect_right(places, end)]]
+
+
+def _given_pieces(text: str, tokens: Tokens, context: int) -> Iterator[Piece]:
+    tokens = tokens._replace(sentence_ends=cut_long(tokens.words, tokens.sentence_ends))
+    ends = passage_ends(tokens.sentence_ends, context)
+    breaks = entity_breaks_in_source(text, tokens) if context else []
     for group in groups(pairwise([0, *ends]), lambda pair: _TOKEN_CHARACTERS * (pair[1] - pair[0]), PIECE_CHARACTERS):
-        end, own_ends = group[-1][1], [end - first for _, end in group]
-        breaks = [
-            at - first for at in sentence_ends[bisect_right(sentence_ends, first) : bisect_right(sentence_ends, end)]
-        ]
-        own = Tokens(tokens.words[first:end], tokens.starts[first:end], tokens.ends[first:end], breaks)
-        yield Piece(0, _TOKEN_CHARACTERS * (end - first), own, own_ends, end == ends[-1])
-        first = end
+        first, end = group[0][0], group[-1][1]
+        sentence_ends, own_ends, own_breaks = (_between(at, first, end) for at in (tokens.sentence_ends, ends, breaks))
+        own = Tokens(tokens.words[first:end], tokens.starts[first:end], tokens.ends[first:end], sentence_ends)
+        yield Piece(0, _TOKEN_CHARACTERS * (end - first), own, own_ends, own_breaks, end == ends[-1])
+
+
+def _text_pieces(source: str, context: int, language: Language) -> Iterator[Piece]:
+    layout = Layout(source)
+    offset, size, is_last = 0, PIECE_CHARACTERS, False
+    while not is_last:
+        text, is_last = layout.text[offset : offset + size], offset + size >= len(layout.text)
+        tokens = tokenize_visible(text, language)
+        ends = passage_ends(tokens.sentence_ends, context)
+        if not is_last and len(ends) <= 2:
+            size *= 2
+            continue
+        # The cut may have moved the last two ends, so those passages are read again.
+        ends = ends if is_last else ends[:-2]
+        piece = Piece(offset, len(text), tokens, ends, entity_breaks(text, tokens) if context else [], is_last)
+        if layout.text is not source:
+            bounds = layout.to_source(*([offset + at for at in places] for places in tokens[1:3]))
+            piece.offset, piece.tokens = 0, Tokens(tokens.words, *bounds, tokens.sentence_ends)
+        yield piece
+        offset, size = offset + (0 if is_last else tokens.starts[ends[-1]]), PIECE_CHARACTERS
 
 
 def pieces(source: str | Tokenized, context: int, language: Language = "general") -> Iterator[Piece]:
     """At least one piece. Their passages are those of the text tokenised whole."""
-    if not isinstance(source, str):
-        tokens = (
-            source.tokens._replace(words=normalize_stops(source.tokens.words)) if language == "ja" else source.tokens
-        )
-        yield from _given_pieces(tokens, context) if tokens.words else pieces("", context)
-        return
-    offset, size = 0, PIECE_CHARACTERS
-    while True:
-        tokens = tokenize(source[offset : offset + size], language)
-        ends = passage_ends(tokens.sentence_ends, context)
-        if offset + size >= len(source):
-            yield Piece(offset, len(source) - offset, tokens, ends, True)
-            return
-        # The cut may have moved the last two ends, so those passages are read again.
-        if len(ends) > 2:
-            yield Piece(offset, size, tokens, ends[:-2], False)
-            offset, size = offset + tokens.starts[ends[-3]], PIECE_CHARACTERS
-        else:
-            size *= 2
+    if isinstance(source, str):
+        return _text_pieces(source, context, language)
+    text, tokens = source
+    if language == "ja":
+        tokens = tokens._replace(words=normalize_stops(tokens.words))
+    return _given_pieces(text, tokens, context) if tokens.words else pieces("", context)

@@ -13,7 +13,6 @@ from ner_mtl.runtime.chunks import Piece
 from ner_mtl.runtime.heads import Spans
 from ner_mtl.runtime.results import Context, Doc, Entity, Relation
 from ner_mtl.text.alignment import token_spans
-from ner_mtl.text.breaks import firm_breaks
 
 
 class Group:
@@ -38,8 +37,8 @@ class Group:
 
     def firm_breaks(self) -> Integers:
         breaks = []
-        for (doc, piece), first, limit in zip(self._members, self._bounds, self._bounds[1:], strict=False):
-            breaks += [first + at for at in firm_breaks(doc.text, piece.tokens, piece.offset) if first + at < limit]
+        for (_, piece), first, limit in zip(self._members, self._bounds, self._bounds[1:], strict=False):
+            breaks += [first + at for at in piece.breaks if first + at < limit]
         return np.array(breaks, np.intp)
 
     def given_entities(self, spans: Sequence[Span], labels: Sequence[str]) -> tuple[list[Entity], Mentions]:

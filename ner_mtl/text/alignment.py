@@ -1,13 +1,14 @@
 """A labelled document as a model sees it: tokens, sentences and spans counted in tokens."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from ner_mtl.document import Document, Span, TaskKind, flatten
+from ner_mtl.document import Document, Offsets, Span, TaskKind, flatten
 from ner_mtl.tags import TokenSpan
 from ner_mtl.text.japanese import normalize_stops
+from ner_mtl.text.layout import Layout
 from ner_mtl.text.sentences import cut_long
 from ner_mtl.text.tokens import Tokens, tokenize
 
@@ -38,6 +39,15 @@ def document_tokens(document: Document, kind: TaskKind) -> Tokens:
     return Tokens(words, starts, ends, cut_long(words, sorted(breaks - {0})))
 
 
+def visible_words(document: Document, tokens: Sequence[Offsets]) -> list[str]:
+    """How to spell tokens in a file of words: the corpus's own as they are, and ours as a reader sees them."""
+    if document.sentences is not None:
+        return [document.text[start:end] for start, end in tokens]
+    layout = Layout(document.text)
+    starts, ends = layout.from_source([start for start, _ in tokens], [end for _, end in tokens])
+    return [layout.text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
 def align(document: Document, kind: TaskKind) -> Alignment:
     """An inexact span is widened to whole tokens and split at sentence ends, so that it is not taught as `O`."""
     tokens = document_tokens(document, kind)
@@ -52,7 +62,7 @@ def align(document: Document, kind: TaskKind) -> Alignment:
         breaks = tokens.sentence_ends[
             bisect_right(tokens.sentence_ends, first) : bisect_left(tokens.sentence_ends, end)
         ]
-        if breaks or (tokens.starts[first], tokens.ends[end - 1]) != span[:2]:
+        if breaks or (tokens.starts[first], tokens.ends[end - 1]) != trimmed(tokens, span)[:2]:
             inexact.append(span)
         spans += [(left, right, span.label) for left, right in zip([first, *breaks], [*breaks, end], strict=True)]
     unknown = bytearray(len(tokens.words) if document.unknown else 0)
@@ -65,6 +75,14 @@ def align(document: Document, kind: TaskKind) -> Alignment:
 def token_span(tokens: Tokens, span: Span) -> TokenSpan:
     """Widened to whole tokens."""
     return *tokens.touching(span.start, span.end), span.label
+
+
+def trimmed(tokens: Tokens, span: Span) -> Span:
+    """Without the markup and spaces at its edges, which no token holds."""
+    first, end = tokens.touching(span.start, span.end)
+    if first >= end:
+        return span
+    return span._replace(start=max(span.start, tokens.starts[first]), end=min(span.end, tokens.ends[end - 1]))
 
 
 def sentence_of(tokens: Tokens, span: Span) -> int:

@@ -4,13 +4,12 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
-from ner_mtl.text.spelling import DASH, fold
+from ner_mtl.text.spelling import fold
 
 # A longer sentence is cut, which bounds the memory of training and tagging.
 MAX_SENTENCE_TOKENS = 400
 
 _LINE_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
-_BLANK_LINE = re.compile("\u2029|(?:\r\n|[\n\r\x85\u2028])(?<!\r(?=\n))[^\n\r\x85\u2028]*[\n\r\x85\u2028]")
 # The group marks the usual case, which needs no closer look: a word too long for an abbreviation, a stop, a capital.
 _POSSIBLE_END = re.compile(
     rf"[.!?…{_LINE_BREAKS}](?:(?<=[а-я]{{6}}\.)( )(?=[А-Я])|(?:(?<=[.!?…])[.!?…]*+[»”\"')]*+)?+\s*+)"
@@ -19,41 +18,24 @@ _NAME_FOLLOWS = (
     "ул пр просп пер пл наб бул им св гор пос дер обл оз ст см ср тел стр рис табл проф акад доц ген тов гр "
     "напр англ нем фр лат укр рус итал исп дж вл ал mr mrs ms dr st jr vs prof"
 )
-_ABBREVIATIONS = frozenset(_NAME_FOLLOWS.split())
+ABBREVIATIONS = frozenset(_NAME_FOLLOWS.split())
 
 
 def _is_abbreviation(words: list[str], index: int) -> bool:
     word = fold(words[index])
     if len(word) > 1:
-        return word.lower() in _ABBREVIATIONS
+        return word.lower() in ABBREVIATIONS
     # "г. Тверь" goes on, and "1999 г." can end a sentence.
     return word.isalpha() and not (word == "г" and index > 0 and words[index - 1].isdigit())
 
 
-def _closes_name(words: list[str], stop: int) -> bool:
-    """Whether initials that end at this stop follow a surname, and the same comes next, as in a list of people."""
-    if words[stop + 3 : stop + 4] != ["."] or len(fold(words[stop + 2])) > 1 or not words[stop + 2].isupper():
-        return False
-    first = stop + 1
-    while first > max(2, stop - 5) and words[first - 1] == "." and len(fold(words[first - 2])) == 1:
-        first -= 2
-    return first < stop and words[first].isupper() and words[first - 1][0].isupper()
-
-
 def _ends_sentence(gap: str, words: list[str], following: int) -> bool:
     """`gap` is the stop, if any, and the space before `words[following]`."""
-    goes_on = words[following][0].islower() or words[following] in (",", ";", ":")
-    if gap[-1] != " " or len(gap) > 2:
-        if _BLANK_LINE.search(gap):
-            return True
-        if not gap[-1].isspace():
-            return False
-        if gap[0] in _LINE_BREAKS:
-            return not goes_on and words[following - 1] not in (",", "-", DASH)
-    ends_line = gap != ". " and any(character in _LINE_BREAKS for character in gap)
-    if words[following - 1] == "." and following > 1 and _is_abbreviation(words, following - 2):
-        return ends_line and not goes_on and _closes_name(words, following - 1)
-    return ends_line or not goes_on
+    if gap != ". " and any(character in _LINE_BREAKS for character in gap):
+        return True
+    if not gap[-1].isspace() or words[following][0].islower() or words[following] in (",", ";", ":"):
+        return False
+    return not (words[following - 1] == "." and following > 1 and _is_abbreviation(words, following - 2))
 
 
 def _safest_cut(words: list[str], first: int) -> int:
@@ -81,7 +63,7 @@ def cut_long(words: list[str], ends: list[int]) -> list[int]:
 
 
 def sentence_ends(text: str, words: list[str], starts: list[int]) -> list[int]:
-    """For each sentence, the number of the token after its last."""
+    """For each sentence of a visible text, the number of the token after its last. A line break always ends one."""
     if not words:
         return []
     ends = []

@@ -22,6 +22,10 @@ _mark_dashes = re.compile(r"-(?<!\S-)(?!\S)").sub
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
 COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
 _drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
+_COMMON = " -~\n\r\tА-яЁё«»—–…№“”„’\xa0"
+# The quick pattern finds where to try the slow one.
+_rare_runs = re.compile(rf"[^{_COMMON}](?:(?<=\x1b){COLOUR_CODE_TAIL}|[^{_COMMON}])*+").finditer
+_SILENT = regex.compile(rf"(?:\x1b{COLOUR_CODE_TAIL}|[\p{{M}}{INVISIBLE}])++", regex.V1)
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, and UTF-8 cannot
 _MOST_MARKS = 100
@@ -36,6 +40,11 @@ _has_true_latin = re.compile(f"(?![{_LATIN}])[A-Za-z]").search
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
     """A letter keeps its first hundred combining marks, as Unicode's sorting of them takes quadratic time."""
     return unicodedata.normalize(form, _drop_piled_marks("", text) if len(text) > _MOST_MARKS else text)
+
+
+def silent_runs(text: str) -> list[tuple[int, int, str]]:
+    """The edits that delete combining marks and invisible characters."""
+    return [(*run.span(), "") for rare in _rare_runs(text) for run in _SILENT.finditer(text, *rare.span())]
 
 
 def _in_one_script(word: str) -> str:

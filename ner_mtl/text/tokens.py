@@ -2,19 +2,21 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
 
 from ner_mtl.document import Language
 from ner_mtl.text import japanese
+from ner_mtl.text.edits import EditedText
+from ner_mtl.text.layout import Layout
 from ner_mtl.text.sentences import cut_long, sentence_ends
-from ner_mtl.text.spelling import COLOUR_CODE_TAIL, DASH, INVISIBLE, OPENING_QUOTE, look_alike_pattern, mark_punctuation
+from ner_mtl.text.spelling import DASH, INVISIBLE, OPENING_QUOTE, look_alike_pattern, mark_punctuation, silent_runs
 
 
 class Tokens(NamedTuple):
-    # As in the text, but for `mark_punctuation`. To show a token, slice the text.
+    # As in the visible text, but for `mark_punctuation`. A token's slice of the source may hold markup or a line break.
     words: list[str]
     starts: list[int]
     ends: list[int]
@@ -39,14 +41,10 @@ _WORD_TAIL = rf"[.,:](?<=\d.)\d{_LETTER}*+|[-\u2010\u2011](?:{_BOUND_PART}|(?:{_
 _WORD = rf"{_LETTER}[а-я]*+(?:(?= )|{_LETTER}*+(?:{_WORD_TAIL})*+)"
 _split = re.compile(rf"({_WORD}|\.\.\.|\S)").split
 
-_COMMON = " -~\n\r\tА-яЁё«»—–…№“”„’\xa0"
-# The quick pattern finds where to try the slow one.
-_rare_runs = re.compile(rf"[^{_COMMON}](?:(?<=\x1b){COLOUR_CODE_TAIL}|[^{_COMMON}])*+").finditer
-_SILENT = regex.compile(rf"(?:\x1b{COLOUR_CODE_TAIL}|[\p{{M}}{INVISIBLE}])++", regex.V1)
 _MARKS = regex.compile(rf"(?:(?:(?!\p{{M}}){INVISIBLE})*+\p{{M}})+")
 
 
-def _tokenize_visible(text: str) -> Tokens:
+def _tokenize_plain(text: str) -> Tokens:
     parts = _split(mark_punctuation(text))
     bounds = list(accumulate(map(len, parts)))
     words, starts = parts[1::2], bounds[:-1:2]
@@ -54,7 +52,7 @@ def _tokenize_visible(text: str) -> Tokens:
 
 
 def _tokenize_japanese(text: str) -> Tokens:
-    runs = tokenize(text)
+    runs = tokenize_visible(text)
     words, starts, ends = [], [], []
     for run, place in zip(runs.words, runs.starts, strict=True):
         for word in japanese.split_word(run):
@@ -66,25 +64,45 @@ def _tokenize_japanese(text: str) -> Tokens:
     return Tokens(words, starts, ends, cut_long(words, sorted({bisect_left(starts, stop) for stop in stops})))
 
 
-def tokenize(text: str, language: Language = "general") -> Tokens:
-    """Combining marks and invisible characters never decide a boundary; a word keeps those inside it and its marks."""
+def tokenize_visible(text: str, language: Language = "general") -> Tokens:
+    """For the text of a `Layout`.
+
+    Combining marks and invisible characters never decide a boundary; a word keeps those inside it and its marks.
+    """
     if language == "ja":
         return _tokenize_japanese(text)
-    silent = [run.span() for rare in _rare_runs(text) for run in _SILENT.finditer(text, *rare.span())]
-    if not silent:
-        return _tokenize_visible(text)
-    kept = [text[start:end] for (_, start), (end, _) in pairwise([(0, 0), *silent, (len(text), 0)])]
-    words, starts, ends, sentences = _tokenize_visible("".join(kept))
-    # Offsets between two silent runs all move by the same amount.
-    places, hidden = list(accumulate(map(len, kept))), list(accumulate(end - start for start, end in silent))
-    touched = [bisect_left(ends, place) for place in places[:-1]]
-    for offsets, bisect in (starts, bisect_left), (ends, bisect_right):
-        bounds = [bisect(offsets, place) for place in places[:-1]] + [len(offsets)]
-        for (first, end), shift in zip(pairwise(bounds), hidden, strict=True):
-            offsets[first:end] = map(shift.__add__, offsets[first:end])
-    for number in set(touched) - {len(words)}:
+    if not (silent := silent_runs(text)):
+        return _tokenize_plain(text)
+    plain = EditedText(text, silent)
+    words, starts, ends, sentences = _tokenize_plain(plain.text)
+    starts, ends = plain.to_source(starts, ends)
+    for number in {bisect_left(ends, start) for start, _, _ in silent} - {len(words)}:
         if marks := _MARKS.match(text, ends[number]):
             ends[number] = marks.end()
         if words[number] not in (OPENING_QUOTE, DASH):
             words[number] = text[starts[number] : ends[number]]
     return Tokens(words, starts, ends, sentences)
+
+
+def tokenize(text: str, language: Language = "general") -> Tokens:
+    """The tokens and sentences of what a reader sees in the text, with offsets into the text as it is given."""
+    layout = Layout(text)
+    words, starts, ends, sentences = tokenize_visible(layout.text, language)
+    return Tokens(words, *layout.to_source(starts, ends), sentences)
+
+
+def entity_breaks(visible: str, tokens: Tokens) -> list[int]:
+    """The tokens that no entity runs into: each sentence's first, but after a stop within a line (Yahoo! Finance)."""
+    starts, ends = tokens.starts, tokens.ends
+    return [
+        first
+        for first in tokens.sentence_ends[:-1]
+        if not visible.endswith((".", "!", "?", "…"), 0, ends[first - 1])
+        or len(visible[ends[first - 1] - 1 : starts[first] + 1].splitlines()) > 1
+    ]
+
+
+def entity_breaks_in_source(text: str, tokens: Tokens) -> list[int]:
+    """`entity_breaks` for tokens with offsets into the text as it is given."""
+    layout = Layout(text)
+    return entity_breaks(layout.text, Tokens(tokens.words, *layout.from_source(*tokens[1:3]), tokens.sentence_ends))

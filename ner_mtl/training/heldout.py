@@ -18,9 +18,8 @@ from ner_mtl.heads.spans import Mentions
 from ner_mtl.nn.batches import batches
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import document_tokens, token_spans
-from ner_mtl.text.breaks import firm_breaks
 from ner_mtl.text.sentences import passage_ends
-from ner_mtl.text.tokens import Tokens
+from ner_mtl.text.tokens import Tokens, entity_breaks_in_source
 from ner_mtl.training.network import Network
 
 _GROUP_TOKENS = 20_000
@@ -57,7 +56,7 @@ class _Reading:
         is_break = np.zeros(len(words), bool)
         if context:  # or else each sentence is a passage already
             for (document, tokens), at in zip(texts, self._offsets, strict=False):
-                is_break[at:][firm_breaks(document.text, tokens)] = True
+                is_break[at:][entity_breaks_in_source(document.text, tokens)] = True
         found: list[tuple[int, int, int]] = []
         kept = []
         for places, sizes in batches(np.diff(self._ends, prepend=0), _BATCH_TOKENS):

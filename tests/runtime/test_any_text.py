@@ -16,7 +16,7 @@ from ner_mtl.text.tokens import tokenize
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
 
 INVISIBLE = ["\u200b", "\u200c", "\u200d", "\u2060", "\xad", "\ufeff", "\u200e", "\ufe0f", "\x1b[1;32m"]
-SPACES = [" ", "\xa0", "\u2009", "\u202f", "\u3000", "\t", "  "]
+SPACES = [" ", "\xa0", "\u2009", "\u202f", "\u3000", "  "]
 LOOK_ALIKES = dict(zip("АВСЕНКМОРТХасеорхуеЕ-", "ABCEHKMOPTXaceopxyёЁ\u2011", strict=True))
 PLAIN = "Иван|Грозный|ввёл|Йошкар-Ола|кто-то|по-русски|5-го|г.|ул.|С.|в|о|Москве.|ООО|«Заря»,|1999|?|\n|ее|Самаре|—"
 

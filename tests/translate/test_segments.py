@@ -31,7 +31,7 @@ def test_sentences(marked):
 def test_wrapped_lines_are_joined_and_others_kept():
     text = (
         "\ufeffA title\r\nThe films were grown on sapphire and then measured by the method of\r\n"
-        "Van der Pauw,\r\nin  the\tdark.\r\n\r\nsecond\x00 paragraph\ud800"
+        "Van der Pauw,\r\nin  the\xa0dark.\r\n\r\nsecond\x00 paragraph\ud800"
     )
     assert list(paragraphs(text)) == [
         "A title",

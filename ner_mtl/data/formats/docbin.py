@@ -1,6 +1,7 @@
 """Reading spaCy's DocBin: `doc.ents` with a span group, or else parts of speech."""
 
 import logging
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ from ner_mtl.data.formats.standoff import make_span
 from ner_mtl.data.formats.token_tags import NO_WORD_LABEL, tags_of, unknown_stretches
 from ner_mtl.document import Document, Offsets, Relation, Span, flatten
 from ner_mtl.errors import InputError
-from ner_mtl.text.sentences import sentence_ends
+from ner_mtl.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,10 @@ def _sentences(doc: Doc, text: str, numbered: dict[int, Offsets]) -> list[list[O
         counts = (doc.to_array("SENT_START") == 1).cumsum()[list(numbered)].tolist()
         ends = [place for place, (one, other) in enumerate(pairwise([*counts, None]), 1) if one != other]
     else:
-        ends = sentence_ends(text, [text[start:end] for start, end in tokens], [start for start, _ in tokens])
+        own = tokenize(text)
+        ends = sorted(
+            {bisect_left(tokens, (own.ends[end - 1],)) for end in own.sentence_ends[:-1]} - {0} | {len(tokens)}
+        )
     return [tokens[first:end] for first, end in pairwise([0, *ends])]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from ner_mtl.document import Document, Offsets, Span, TaskKind, flatten
-from ner_mtl.text.alignment import document_tokens
+from ner_mtl.text.alignment import document_tokens, visible_words
 
 Tag = str | None  # None is unknown
 # In a `words` task every token has a span. One with no label gets this, within an unknown stretch.
@@ -17,8 +17,8 @@ def fitted_sentences(document: Document, spans: Sequence[Span]) -> list[list[Off
     tokens = document_tokens(document, "words")
     edges = {edge for span in spans for edge in span[:2]}
     cuts = [edge for edge in edges if bisect_left(tokens.starts, edge) > bisect_right(tokens.ends, edge)]
-    bounds = zip(sorted(tokens.starts + cuts), sorted(tokens.ends + cuts), strict=True)
-    pieces = [(start, end) for start, end in bounds if document.text[start:end].strip()]
+    bounds = list(zip(sorted(tokens.starts + cuts), sorted(tokens.ends + cuts), strict=True))
+    pieces = [piece for piece, word in zip(bounds, visible_words(document, bounds), strict=True) if word.strip()]
     starts = [start for start, _ in pieces]
     openers = {bisect_left(starts, tokens.starts[end]) for end in tokens.sentence_ends[:-1]}
     for span in spans:

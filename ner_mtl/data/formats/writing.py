@@ -7,6 +7,7 @@ from itertools import chain
 from ner_mtl.data.formats.columns import Row
 from ner_mtl.data.formats.token_tags import fitted_sentences, tags_of
 from ner_mtl.document import Document, TaskKind, flatten
+from ner_mtl.text.alignment import visible_words
 
 
 def unspaced(label: str) -> str:
@@ -22,8 +23,9 @@ def sentence_rows(document: Document, kind: TaskKind) -> Iterator[list[Row]]:
     sentences = fitted_sentences(flat, flat.spans)
     tokens = list(chain.from_iterable(sentences))
     tags, starts = iter(tags_of(flat, tokens, kind)), {start for start, _ in tokens}
+    words = iter(visible_words(flat, tokens))
     for sentence in sentences:
         yield [
-            Row(" ".join(flat.text[start:end].split()), unspaced(next(tags) or "O"), "" if end in starts else " ")
-            for start, end in sentence
+            Row(" ".join(next(words).split()), unspaced(next(tags) or "O"), "" if end in starts else " ")
+            for _, end in sentence
         ]

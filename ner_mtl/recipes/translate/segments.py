@@ -6,15 +6,13 @@ from itertools import pairwise
 
 import regex
 
-from ner_mtl.text.tokens import tokenize
+from ner_mtl.text.layout import Layout
+from ner_mtl.text.tokens import tokenize_visible
+from ner_mtl.text.wrapping import is_unspaced
 
 Fits = Callable[[str], bool]
 
 _drop_unsendable = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\ufeff\ud800-\udfff]").sub
-_ends_in_stop = regex.compile(r"[\p{Sentence_Terminal}:][\p{Pe}\p{Pf}\"']*$").search
-_is_unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]").match
-# The widths at which editors and mail wrap lines.
-_WRAPPED_WIDTHS = range(60, 121)
 
 # The tokenizer's sentences are made for Russian news. These are the ends that it lacks,
 _MORE_ENDS = regex.compile(
@@ -39,27 +37,18 @@ def join(parts: Iterable[str]) -> str:
     """With spaces, except between characters of Chinese or Japanese."""
     pairs = pairwise(["", *filter(None, parts)])
     return "".join(
-        part if not last or (_is_unspaced(last[-1]) and _is_unspaced(part[0])) else f" {part}" for last, part in pairs
+        part if not last or (is_unspaced(last[-1]) and is_unspaced(part[0])) else f" {part}" for last, part in pairs
     )
 
 
 def paragraphs(text: str) -> Iterator[str]:
-    """The lines, with single spaces. Those that were wrapped inside a sentence are put together again."""
-    lines = [" ".join(line.split()) for line in _drop_unsendable("", text).splitlines()]
-    parts = []
-    for line, following in pairwise([*lines, ""]):
-        parts.append(line)
-        # A title over a long line of text only has the width of a wrapped line.
-        is_wrapped = len(line) in _WRAPPED_WIDTHS and len(following) < _WRAPPED_WIDTHS.stop
-        goes_on = following[:1].islower() or (is_wrapped and not _ends_in_stop(line))
-        if not (line and following and goes_on):
-            if line:
-                yield join(parts)
-            parts = []
+    """The lines of the visible text, with single spaces."""
+    lines = _drop_unsendable("", Layout(text).text).splitlines()
+    return filter(None, (" ".join(line.split()) for line in lines))
 
 
 def _sentence_bounds(paragraph: str) -> list[int]:
-    tokens = tokenize(paragraph)
+    tokens = tokenize_visible(paragraph)
     starts = (tokens.starts[end] for end in tokens.sentence_ends[:-1])
     bounds = {start for start in starts if not _is_false_end(paragraph, start)}
     return sorted({0, *bounds, *(end.end() for end in _MORE_ENDS.finditer(paragraph)), len(paragraph)})
