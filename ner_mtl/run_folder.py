@@ -18,7 +18,8 @@ from ner_mtl.data.tasks import load_tasks
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
 
-_FIRST_FILES = "config.yaml", "left_out.json", "stages.json", "csv", "tensorboard"
+_LEFT_OUT = "left_out.json"
+_FIRST_FILES = "config.yaml", _LEFT_OUT, "stages.json", "csv", "tensorboard"
 
 
 def _folds(model: Path) -> dict[str, Fold]:
@@ -39,7 +40,7 @@ class RunFolder:
     def claim(cls, output: Path | None, resume: bool = False) -> Iterator["RunFolder"]:
         """Own `output`, or else the first free `runs/N`, until the block ends.
 
-        It must be empty, unless it holds a run to resume. A new run that fails before a checkpoint leaves nothing.
+        It must be empty, unless it holds a run to resume. A new run that ends before a checkpoint leaves nothing.
         """
         with ExitStack() as stack:
             if output is None:
@@ -60,7 +61,7 @@ class RunFolder:
                 folder.check_empty()
             try:
                 yield folder
-            except Exception:
+            except BaseException:
                 if is_new:
                     folder._discard_start()
                 raise
@@ -96,11 +97,6 @@ class RunFolder:
     def metrics(self) -> Path:
         """Written last, so it marks a finished run."""
         return self.path / "metrics.json"
-
-    @property
-    def left_out(self) -> Path:
-        """The tasks whose corpora were missing at the start, with how to get each."""
-        return self.path / "left_out.json"
 
     def fold(self, number: int) -> "RunFolder":
         return RunFolder(self.path / f"fold-{number}")
@@ -148,6 +144,14 @@ class RunFolder:
 
     def write_config(self, text: str) -> None:
         write_whole(self.config, text)
+
+    def write_left_out(self, advice: dict[str, str]) -> None:
+        """The tasks whose corpora were missing at the start, with how to get each."""
+        if advice:
+            write_whole(self.path / _LEFT_OUT, json.dumps(advice, ensure_ascii=False))
+
+    def read_left_out(self) -> dict[str, str]:
+        return json.loads(path.read_bytes()) if (path := self.path / _LEFT_OUT).exists() else {}
 
     def write_metrics(self, metrics: dict[str, Any]) -> None:
         write_whole(self.metrics, json.dumps(metrics, ensure_ascii=False, indent=1))

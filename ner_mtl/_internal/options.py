@@ -24,6 +24,8 @@ from ner_mtl.errors import NerMtlError
 
 __all__ = ["Config", "Source", "load_options", "options_parser", "parse_flags", "read_config"]
 
+_MOST_BASES = 20
+
 Options = TypeVar("Options")
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
@@ -121,9 +123,20 @@ def merge_sources(parser: ArgumentParser, *sources: Source) -> Config:
     """The options that are given, by dotted key. Later sources win. Only the keys are checked."""
     given = Config()
     for source in sources:
-        config = read_config(source) if isinstance(source, str | os.PathLike) else Config(source)
-        _add(given, default_values(parser), config)
+        for config in _with_bases(source):
+            _add(given, default_values(parser), config)
     return given
+
+
+def _with_bases(source: Source, depth: int = 0) -> Iterator[Config]:
+    """A `config` key names a file that the other keys override."""
+    config = read_config(source) if isinstance(source, str | os.PathLike) else Config(source)
+    if (base := config.pop("config", None)) is not None:
+        if not isinstance(base, str | os.PathLike) or depth > _MOST_BASES:
+            raise config.error("config must be the path of another file", "config")
+        origin = config.origin("config")
+        yield from _with_bases(Path(origin.path.parent if origin else "", base), depth + 1)
+    yield config
 
 
 def parse_value(parser: ArgumentParser, given: Config, key: str) -> Any:

@@ -1,7 +1,6 @@
 """Training as one call."""
 
 import gc
-import json
 import logging
 import random
 import signal
@@ -23,7 +22,6 @@ from lightning.pytorch import Callback
 from lightning.pytorch.utilities import rank_zero_only
 from lightning.pytorch.utilities.seed import isolate_rng
 
-from ner_mtl._internal.files import write_whole
 from ner_mtl._internal.logs import log_level
 from ner_mtl._internal.options import Source, as_list
 from ner_mtl.data.splitting.splits import Fold
@@ -160,21 +158,13 @@ def _missing(config: TrainingConfig, entries: Sequence[TaskEntry]) -> dict[str, 
             return missing
 
 
-def _without(config: TrainingConfig, entries: list[TaskEntry], names: Mapping[str, str]) -> TrainingConfig:
-    if not any(entry.name in names for entry in entries):
-        return config
-    entries[:] = [entry for entry in entries if entry.name not in names]
-    weights = {name: weight for name, weight in config.options.data.weights.items() if name not in names}
-    return config.updated({"tasks": format_tasks(entries), "data.weights": weights})
-
-
 @dataclass
 class _Fitter:
     callbacks: Sequence[Callback]
     logger: Loggers
     export: bool
 
-    def run(self, config: TrainingConfig, tasks: Tasks | None) -> Run:
+    def run(self, config: TrainingConfig, tasks: Tasks | None, is_fold: bool = False) -> Run:
         """`tasks` stand for the option, if it cannot hold them."""
         output, resume = config.options.output, config.options.resume
         if resume and not output:
@@ -186,28 +176,27 @@ class _Fitter:
             claim = RunFolder.claim(folder.path if output else None, resume)
         with claim as folder:
             if is_resumed := resume and folder.config.exists():
-                saved = resolve_options(folder.config)
-                config = resolve_options(saved.given, config.given)
-            entries = config.entries(tasks)
-            if is_resumed:
-                left_out = json.loads(folder.left_out.read_bytes()) if folder.left_out.exists() else {}
-                config = _resumed(saved, _without(config, entries, left_out), folder)
+                config = (config.restored if is_fold else config.resumed)(folder.path)
                 if folder.metrics.exists():
                     log.info("%s has already finished.", folder.path)
                     return Run(folder.path, folder.read_metrics() if _is_first_process() else {})
-            else:
-                config = _without(config, entries, left_out := _missing(config, entries))
+            entries = config.entries(tasks)
+            left_out = folder.read_left_out() if is_resumed else _missing(config, entries)
+            # The options were given for all the tasks, so one for a head that is left out is no mistake.
+            config = config.settled(entries)
+            entries = [entry for entry in entries if entry.name not in left_out]
+            config = config.leaving_out(left_out)
             _warn_of(left_out)
-            if _is_first_process() and not is_resumed and left_out:
-                write_whole(folder.left_out, json.dumps(left_out, ensure_ascii=False))
-            train = self._cross_validate if config.options.folds else self._train
-            if metrics := train(config, entries, folder, bool(left_out)):
-                folder.write_metrics(metrics := metrics | {"left_out": left_out})
-            return Run(folder.path, metrics and folder.read_metrics())
+            if _is_first_process() and not is_resumed:
+                folder.write_left_out(left_out)
+                folder.write_config(config.as_yaml())
+            metrics = (self._cross_validate if config.options.folds else self._train)(config, entries, folder)
+            if not _is_first_process():
+                return Run(folder.path, {})
+            folder.write_metrics(metrics | {"left_out": left_out})
+            return Run(folder.path, folder.read_metrics())
 
-    def _train(
-        self, config: TrainingConfig, entries: list[TaskEntry], folder: RunFolder, left_out: bool
-    ) -> dict[str, Any]:
+    def _train(self, config: TrainingConfig, entries: list[TaskEntry], folder: RunFolder) -> dict[str, Any]:
         options = config.run_options(entries)
         for seed in random.seed, np.random.seed, torch.manual_seed:
             seed(options.seed_everything)
@@ -217,13 +206,9 @@ class _Fitter:
         settings = config.trainer_options()
         training = Training(options, entries)
         trainer = make_trainer(settings, training, folder, self.callbacks, self.logger)
-        if _is_first_process():
-            folder.write_config(config.as_yaml())
-        return training.train(trainer, folder, self.export, left_out)
+        return training.train(trainer, folder, self.export, bool(folder.read_left_out()))
 
-    def _cross_validate(
-        self, config: TrainingConfig, entries: list[TaskEntry], folder: RunFolder, left_out: bool
-    ) -> dict[str, Any]:
+    def _cross_validate(self, config: TrainingConfig, entries: list[TaskEntry], folder: RunFolder) -> dict[str, Any]:
         """Each fold is a run of its own, in a folder inside this one's."""
         count, target = config.options.folds or 0, config.options.target
         if any(entry.fold for entry in entries):
@@ -233,11 +218,10 @@ class _Fitter:
             own = [one._replace(fold=Fold(number, count)) if target in (None, one.name) else one for one in entries]
             if number == 1 and _is_first_process():
                 folder.hold_to_corpora(own)
-                folder.write_config(config.as_yaml())
             gc.collect()  # the last fold's network and optimiser
             log.info("fold %d of %d", number, count)
             changes = {"tasks": format_tasks(own), "folds": None, "output": folder.fold(number).path, "resume": True}
-            results.append(self.run(config.updated(changes), own).metrics)
+            results.append(self.run(config.updated(changes), own, is_fold=True).metrics)
         if not _is_first_process():
             return {}
         return {
@@ -246,11 +230,3 @@ class _Fitter:
             "dev_score": fmean(fold["dev_score"] for fold in results),
             **{key: sum(fold[key] for fold in results) for key in _TOTALS},
         }
-
-
-def _resumed(saved: TrainingConfig, config: TrainingConfig, folder: RunFolder) -> TrainingConfig:
-    before = saved.essentials()
-    for key, value in config.essentials().items():
-        if before[key] != value:
-            raise NerMtlError(f"{folder.path} began with --{key} {before[key]}, which --resume cannot change")
-    return config

@@ -1,10 +1,12 @@
 """A run's options from files, mappings and flags: checked, compared and written out."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -14,16 +16,28 @@ from ner_mtl._internal.options import (
     Config,
     Source,
     build_options,
+    default_values,
     merge_sources,
     nested,
     parse_flags,
     parse_value,
-    read_config,
 )
 from ner_mtl.data.label_map import parse_label_map
 from ner_mtl.data.options import ReadOptions
-from ner_mtl.data.task_spec import OPTION_NAMES, TaskEntry, Tasks, task_entries
+from ner_mtl.data.task_spec import OPTION_NAMES, TaskEntry, Tasks, format_tasks, task_entries
+from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.options import RunOptions
+from ner_mtl.training.unused_options import (
+    DUMP_MARK,
+    Unused,
+    find_unused,
+    inherited_options,
+    is_from_dump,
+    is_inherited,
+    is_overridden,
+)
+
+log = logging.getLogger(__name__)
 
 FULL_HELP = "--trainer.help"
 PARSER_SETTINGS: dict[str, Any] = {
@@ -143,11 +157,63 @@ class TrainingConfig:
                 raise self.given.error(f"--{key} names {name!r}, which is not among the tasks: {', '.join(names)}", key)
         return entries
 
+    def _unused(self, entries: Sequence[TaskEntry] | None = None) -> dict[str, Unused]:
+        entries = entries or (self.entries() if self.options.tasks else None)
+        return {each.key: each for each in find_unused(self.options, self.values, entries)}
+
+    def applicable(self) -> Config:
+        """`given`, without the options that this run would not use."""
+        return self.updated({}, list(self._unused())).given
+
+    def settled(self, entries: Sequence[TaskEntry]) -> "TrainingConfig":
+        """As the run goes: with the settings of the `--init` model, and with no option that has no effect."""
+        unused, dropped = self._unused(entries), defaultdict(list)
+        for key in filter(unused.__contains__, self.given):
+            if not is_overridden(self.given, unused[key]):
+                raise self.given.error(f"--{key} does not apply, as {unused[key].reason}; leave it out", key)
+            if self.values[key] != default_values(_parser())[key]:
+                dropped[unused[key].reason].append(key)
+        for reason, keys in dropped.items():
+            log.warning("Not used, as %s: %s", reason, ", ".join(keys))
+        inherited = {key: value for key, value in inherited_options(self.options).items() if key in self.values}
+        return resolve_options(inherited, self.updated({}, list(unused)).given)
+
+    def resumed(self, folder: Path) -> "TrainingConfig":
+        """The options that the run in `folder` began with. Only the incidental ones may be given otherwise."""
+        run = RunFolder(folder)
+        saved = resolve_options(run.config)
+        asked = resolve_options(saved.given, self.given).leaving_out(run.read_left_out())
+        before = saved.essentials()
+        for key, value in asked.essentials().items():
+            if before[key] != value and not (
+                (unused := asked._unused().get(key)) and is_overridden(asked.given, unused)
+            ):
+                problem = f"{folder} began with --{key} {before[key]}, which --resume cannot change"
+                raise self.given.error(problem, key)
+        return self.restored(folder)
+
+    def restored(self, folder: Path) -> "TrainingConfig":
+        """`resumed`, with no check."""
+        file = merge_sources(_parser(), RunFolder(folder).config)
+        saved = resolve_options(file)
+        # 0.3.0 recorded settings of the encoder that it did not apply to an --init model.
+        ignored = filter(is_inherited, saved.given) if saved.options.init and lists_everything(file) else ()
+        changes = {key: value for key, value in self.given.items() if key in (*INCIDENTAL, *self._objects)}
+        return saved.updated(changes, list(ignored))
+
+    def leaving_out(self, tasks: Collection[str]) -> "TrainingConfig":
+        entries = task_entries(self.options.tasks) if tasks else []
+        if not any(entry.name in tasks for entry in entries):
+            return self
+        weights = {name: weight for name, weight in self.options.data.weights.items() if name not in tasks}
+        kept = format_tasks(entry for entry in entries if entry.name not in tasks)
+        return self.updated({"tasks": kept, "data.weights": weights})
+
     def run_options(self, entries: Sequence[TaskEntry]) -> RunOptions:
         """With the tasks as they are read, and their own weights."""
         data = self.options.data
         own = {entry.name: entry.weight * data.weights.get(entry.name, 1) for entry in entries if entry.weight}
-        return replace(self.options, tasks=",".join(map(str, entries)), data=replace(data, weights=data.weights | own))
+        return replace(self.options, tasks=format_tasks(entries), data=replace(data, weights=data.weights | own))
 
     def trainer_options(self) -> dict[str, Any]:
         """With the callbacks, loggers and other classes that they name built."""
@@ -158,10 +224,10 @@ class TrainingConfig:
         """The options that two runs share if they are the same experiment."""
         return {key: str(value) for key, value in self.values.items() if key not in INCIDENTAL}
 
-    def as_yaml(self, without: Sequence[str] = ()) -> str:
-        """Every option but the folder, so that `--config` repeats the run elsewhere."""
+    def as_yaml(self) -> str:
+        """Every option that applies but the folder, so that `--config` repeats the run elsewhere."""
         kept = self._parsed.clone()
-        for key in "output", "resume", *without, *(key for key in CORPUS_KEYS if self.values[key] is None):
+        for key in "output", "resume", *self._unused(), *(key for key in CORPUS_KEYS if self.values[key] is None):
             kept.pop(key, None)
         values = yaml.safe_load(_parser().dump(kept, skip_unset=False, skip_validation=True))
         return yaml.safe_dump(
@@ -169,22 +235,23 @@ class TrainingConfig:
         )
 
 
-def _expanded(source: Source) -> Iterator[Source]:
-    """A `config` key names a file that the other keys override, and `tasks` may be a list."""
-    config = read_config(source) if isinstance(source, str | PathLike) else Config(source)
-    if (path := config.pop("config", None)) is not None:
-        if not isinstance(path, str | PathLike):
-            raise config.error("config must be the path of a file", "config")
-        yield config.folder / path
-    if isinstance(tasks := config.get("tasks"), list | tuple):
-        config["tasks"] = ",".join(map(str, tasks))
-    yield config
-
-
 def resolve_options(*sources: Source) -> TrainingConfig:
     """Check training options, and fill in the defaults. No task is needed, and nothing is read but the sources.
 
     Args:
-        sources: YAML files, and mappings with dotted or nested keys. Later ones win.
+        sources: YAML files, and mappings with dotted or nested keys. Later ones win. In each, `config` may name a
+            file to start from, and `tasks` may be a list.
     """
-    return TrainingConfig(merge_sources(_parser(), *(each for source in sources for each in _expanded(source))))
+    given = merge_sources(_parser(), *sources)
+    if isinstance(given.get("tasks"), list):
+        given["tasks"] = ",".join(map(str, given["tasks"]))
+    if lists_everything(given):
+        for key, default in default_values(_parser()).items():
+            if key in given and given[key] == default and is_from_dump(given, key) and key != DUMP_MARK:
+                del given[key]
+    return TrainingConfig(given)
+
+
+def lists_everything(given: Config) -> bool:
+    """Whether these come from `--print_config` or a run of 0.3.0, which list defaults that nobody chose."""
+    return DUMP_MARK in given and "trainer.use_distributed_sampler" in given

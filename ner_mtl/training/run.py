@@ -41,7 +41,7 @@ def _check_labelled(corpus: Corpus, splits: Iterable[Split]) -> None:
 
 
 class Training:
-    """Making one reads all that it needs and writes nothing, so a mistake in the options leaves no folder behind."""
+    """The corpora, the network and the batches of one run. Making one writes nothing."""
 
     def __init__(self, options: RunOptions, entries: Sequence[TaskEntry]) -> None:
         self._started = perf_counter()
@@ -104,7 +104,7 @@ class Training:
         try:
             trainer.fit(self.module, self.data, ckpt_path=folder.checkpoint if resumed else None, weights_only=True)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C, and to SIGTERM, for which it would report success
-            if trainer.checkpoint_callback:
+            if folder.checkpoint.exists():
                 log.info("Stopped. To go on: python -m ner_mtl.train --output %s --resume", folder.path)
             raise KeyboardInterrupt from stop
         except MisconfigurationException as error:
