@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-import ner_mtl  # noqa: F401  (turns telemetry off before a test imports ONNX Runtime)
+import ner_mtl  # turns telemetry off before a test imports ONNX Runtime
 
 # Tests run side by side, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -50,32 +50,35 @@ def tiny_distilbert(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def quick_options():
-    """Training options that take a second or two on the sample."""
-    return [
-        "--tasks=sample_news,sample_business,sample_pos",
-        "--vectors=none",
-        "--threads=1",
-        "--trainer.accelerator=cpu",
-        "--bilstm.hidden_size=32",
-        "--bilstm.word_size=32",
-        "--bilstm.char_filters=32",
-        "--bilstm.layers=1",
-        "--optimizer.learning_rate=0.02",
-        "--data.batch_tokens=200",
-        "--data.min_epoch_batches=30",
-        "--trainer.max_epochs=4",
-    ]
+def quick(tmp_path_factory):
+    """`options` of `fit` that take a second or two on the sample.
+
+    The BiLSTM's are in a file, so that a test may give another encoder or an initial model.
+    """
+    small = tmp_path_factory.mktemp("configs") / "small.yaml"
+    small.write_text("vectors: none\nbilstm: {hidden_size: 32, word_size: 32, char_filters: 32}\n")
+    return {
+        "tasks": "sample_news,sample_business,sample_pos",
+        "config": str(small),
+        "threads": 1,
+        "trainer.accelerator": "cpu",
+        "optimizer.learning_rate": 0.02,
+        "data.batch_tokens": 200,
+        "data.min_epoch_batches": 30,
+        "trainer.max_epochs": 4,
+    }
 
 
 @pytest.fixture(scope="session")
-def sample_run(tmp_path_factory, quick_options):
-    """The folder of a finished run on the three sample tasks."""
-    from ner_mtl.train import main
+def quick_options(quick):
+    """The same as flags, of which --tasks is the first."""
+    return [f"--{key}={value}" for key, value in quick.items()]
 
-    folder = tmp_path_factory.mktemp("runs") / "sample"
-    main([*quick_options, f"--output={folder}"])
-    return folder
+
+@pytest.fixture(scope="session")
+def sample_run(tmp_path_factory, quick):
+    """The folder of a finished run on the three sample tasks."""
+    return ner_mtl.fit(options=quick, output=tmp_path_factory.mktemp("runs") / "sample").folder
 
 
 @pytest.fixture(scope="session", autouse=True)

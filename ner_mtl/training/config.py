@@ -185,9 +185,10 @@ class TrainingConfig:
         asked = resolve_options(saved.given, self.given).leaving_out(run.read_left_out())
         before = saved.essentials()
         for key, value in asked.essentials().items():
-            if before[key] != value and not (
-                (unused := asked._unused().get(key)) and is_overridden(asked.given, unused)
-            ):
+            if before[key] == value:
+                continue
+            unused = asked._unused().get(key)
+            if not (unused and is_overridden(asked.given, unused)):
                 problem = f"{folder} began with --{key} {before[key]}, which --resume cannot change"
                 raise self.given.error(problem, key)
         return self.restored(folder)

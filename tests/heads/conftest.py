@@ -48,8 +48,9 @@ def corpus(documents, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def flags(quick_options):
-    own = ["--heads.hidden_size=32", "--data.min_epoch_batches=50", "--trainer.max_epochs=2", "--trainer.logger=false"]
+def flags(quick_options, tmp_path_factory):
+    (heads := tmp_path_factory.mktemp("configs") / "heads.yaml").write_text("heads: {hidden_size: 32}")
+    own = [f"--config={heads}", "--data.min_epoch_batches=50", "--trainer.max_epochs=2", "--trainer.logger=false"]
     return [*quick_options, *own]
 
 

@@ -13,7 +13,7 @@ from ner_mtl.training.heldout import score_documents
 SCRIPT = """
 import json, pathlib, sys
 from lightning.pytorch import Callback
-from ner_mtl.training.command import TrainingCLI
+from ner_mtl.train import main
 
 class Record(Callback):
     batches = []
@@ -24,9 +24,10 @@ class Record(Callback):
     def on_train_end(self, trainer, module):
         checksum = sum(weights.double().abs().sum().item() for weights in module.parameters())
         record = {"batches": self.batches, "checksum": checksum}
+        record["is_locked"] = bool(list(pathlib.Path("runs").glob("*/.lock")))
         pathlib.Path(f"rank{trainer.global_rank}.json").write_text(json.dumps(record))
 
-TrainingCLI(sys.argv[1:]).train([Record()])
+main([*sys.argv[1:], "--trainer.callbacks+=Record"])
 """
 TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
 
@@ -43,7 +44,7 @@ def test_two_processes_share_the_batches_and_score_as_one(quick_options, tiny_be
     subprocess.run(command, cwd=tmp_path, check=True, timeout=300, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
     first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
-    assert first["checksum"] == second["checksum"]
+    assert first["checksum"] == second["checksum"] and first["is_locked"]
     assert [batch[:2] for batch in first["batches"]] == [batch[:2] for batch in second["batches"]]
     for ours, theirs in zip(first["batches"], second["batches"], strict=True):
         assert not set(ours[2]) & set(theirs[2])

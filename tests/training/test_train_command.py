@@ -13,15 +13,15 @@ from ner_mtl import evaluate
 from ner_mtl.cli.main import main as run_command
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.train import main
-from ner_mtl.training.command import TrainingCLI
+from ner_mtl.training.config import resolve_options
 from ner_mtl.training.export import load_network
 from ner_mtl.training.run import Training
 
 PAPER = Path(__file__).parents[2] / "configs/paper.yaml"
 
 
-def training_of(*flags):
-    config = TrainingCLI(flags).resolved
+def training_of(**options):
+    config = resolve_options({"vectors": "none"}, options)
     return Training(config.options, config.entries())
 
 
@@ -118,29 +118,22 @@ def test_an_earlier_run_is_never_overwritten(sample_run, quick_options):
     assert {path: path.stat().st_mtime_ns for path in sample_run.rglob("*")} == before
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(quick_options, tmp_path):
+def test_training_stops_early_and_keeps_the_best_epoch(quick, tmp_path):
     class Spoil(Callback):
         def on_train_epoch_start(self, trainer, module):
             if trainer.current_epoch == 2:
                 module.network.heads["sample_news"].emissions.bias.data[0] = 100
 
-    options = [
-        *quick_options,
-        "--optimizer.average=false",
-        f"--output={tmp_path}",
-        "--target=sample_news",
-        "--patience=2",
-        "--trainer.max_epochs=9",
-    ]
-    result = TrainingCLI(options).train([Spoil()])
+    options = quick | {"optimizer.average": False, "patience": 2, "trainer.max_epochs": 9}
+    result = ner_mtl.fit(options=options, output=tmp_path, target="sample_news", callbacks=[Spoil()]).metrics
     assert (result["best_epoch"], result["epochs"]) == (2, 4)
     kept = evaluate(ner_mtl.load(tmp_path / "model", precision="fp32"), *load_tasks("sample_news"), "dev").scores()
     assert kept["score"] == pytest.approx(result["dev_score"]) and kept["score"] > 0
     (tmp_path / "metrics.json").unlink()  # as if killed while saving the model
-    assert TrainingCLI([f"--output={tmp_path}", "--resume"]).train()["training_tokens"] == result["training_tokens"]
+    assert ner_mtl.fit(output=tmp_path, resume=True).metrics["training_tokens"] == result["training_tokens"]
 
 
-def test_the_model_is_a_moving_average_that_leaves_training_alone(quick_options, tmp_path):
+def test_the_model_is_a_moving_average_that_leaves_training_alone(quick, tmp_path):
     class Watch(Callback):
         def __init__(self):
             self.steps = []
@@ -149,8 +142,8 @@ def test_the_model_is_a_moving_average_that_leaves_training_alone(quick_options,
             self.steps.append(module.network.head_list[0].emissions.bias.detach().clone())
 
     averaged, plain = Watch(), Watch()
-    best = TrainingCLI([*quick_options, f"--output={tmp_path}"]).train([averaged])["best_epoch"]
-    TrainingCLI([*quick_options, f"--output={tmp_path / 'plain'}", "--optimizer.average=false"]).train([plain])
+    best = ner_mtl.fit(options=quick, output=tmp_path, callbacks=averaged).metrics["best_epoch"]
+    ner_mtl.fit(options=quick | {"optimizer.average": False}, output=tmp_path / "plain", callbacks=plain, export=False)
     torch.testing.assert_close(averaged.steps, plain.steps, rtol=0, atol=0)
     expected = plain.steps[0]
     for step, bias in enumerate(plain.steps[: best * len(plain.steps) // 4], 1):
@@ -164,16 +157,16 @@ def test_a_partial_last_epoch_is_validated(quick_options, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_is_not_a_success(quick_options, tmp_path, number):
+def test_a_signal_is_not_a_success(quick, tmp_path, number):
     class Send(Callback):
         def on_train_batch_start(self, *_):
             signal.raise_signal(number)
 
     handler = signal.getsignal(number)
     with pytest.raises(KeyboardInterrupt):
-        TrainingCLI([*quick_options, f"--output={tmp_path}"]).train([Send()])
-    signal.signal(number, handler)
-    assert not (tmp_path / "metrics.json").exists()
+        ner_mtl.fit(options=quick, output=tmp_path, callbacks=[Send()])
+    assert signal.getsignal(number) == handler
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_dev_set_without_entities_is_refused(quick_options, tmp_path):
@@ -186,8 +179,9 @@ def test_a_dev_set_without_entities_is_refused(quick_options, tmp_path):
 def test_init_does_not_score_on_text_that_the_model_has_trained_on(sample_run, tmp_path):
     (news,) = load_tasks("sample_news")
     seen = [{"text": document.text, "entities": []} for document in news.train]
-    options = [f"--init={sample_run / 'model'}", f"--tasks=mine={write_corpus(tmp_path / 'mine.jsonl', *seen)}"]
-    (mine,) = training_of(*options).corpora
+    (mine,) = training_of(
+        init=sample_run / "model", tasks=f"mine={write_corpus(tmp_path / 'mine.jsonl', *seen)}"
+    ).corpora
     assert all(document.spans for document in [*mine.dev, *mine.test])
     assert not all(document.spans for document in mine.train)
 
@@ -213,11 +207,11 @@ def test_init_finds_old_corpora_beside_the_model_or_says_how_to_give_them(quick_
     assert "mine, test, " in capsys.readouterr().out
     copy = shutil.copytree(tmp_path / "run/model", tmp_path / "copy")
 
-    def scored(*options):
-        return [corpus.name for corpus in training_of("--tasks=sample_news", *options).old.idle]
+    def scored(**options):
+        return [corpus.name for corpus in training_of(tasks="sample_news", **options).old.idle]
 
-    assert scored(f"--init={tmp_path / 'run/model'}") == scored(f"--init={copy}", f"--old_tasks={spec}") == ["mine"]
-    assert scored(f"--init={copy}") == []
+    assert scored(init=tmp_path / "run/model") == scored(init=copy, old_tasks=spec) == ["mine"]
+    assert scored(init=copy) == []
     (tmp_path / "drugs.jsonl").write_text((tmp_path / "drugs.jsonl").read_text().replace("DRUG", "CURE"))
     with pytest.raises(SystemExit, match="another name"):
         main([f"--init={copy}", f"--tasks={spec}"])
@@ -230,10 +224,8 @@ def test_the_paper_config_is_the_papers_model(tmp_path):
         def on_train_batch_end(self, trainer, module, outputs, batch, index):
             rates.setdefault(batch.task, set()).update(group["lr"] for group in trainer.optimizers[0].param_groups)
 
-    options = "--tasks=sample_news,sample_pos --target=sample_pos --vectors=none --data.batch_tokens=50"
-    TrainingCLI([f"--config={PAPER}", *options.split(), "--trainer.max_epochs=1", f"--output={tmp_path}"]).train(
-        [Watch()]
-    )
+    options = {"target": "sample_pos", "vectors": "none", "data.batch_tokens": 50, "trainer.max_epochs": 1}
+    ner_mtl.fit("sample_news,sample_pos", config=PAPER, options=options, output=tmp_path, callbacks=[Watch()])
     assert rates == {"sample_news": {0.002}, "sample_pos": {0.003}}
     encoder = load_network(tmp_path / "model").encoder
     shapes = [tuple(convolution.weight.shape) for convolution in encoder.words.characters.convolutions]
@@ -249,10 +241,14 @@ def test_a_transformer_trains_at_its_own_rate_and_tags(tiny_bert, tmp_path, prec
         def on_train_batch_end(self, trainer, module, *_):
             rates.append({group["pretrained"]: group["lr"] for group in trainer.optimizers[0].param_groups})
 
-    options = "--tasks=sample_news,sample_pos --trainer.max_epochs=2 --data.batch_tokens=100 --optimizer.warmup=0.2"
-    options += " --optimizer.learning_rate=0.006 --optimizer.transformer_learning_rate=0.003 --threads=1"
-    arguments = [*options.split(), f"--encoder={tiny_bert}", f"--output={tmp_path}", f"--trainer.precision={precision}"]
-    result = TrainingCLI(arguments).train([Watch()])
+    options = {
+        "trainer": {"max_epochs": 2, "precision": precision},
+        "optimizer": {"warmup": 0.2, "learning_rate": 0.006, "transformer_learning_rate": 0.003},
+        "data.batch_tokens": 100,
+        "threads": 1,
+    }
+    tasks = "sample_news,sample_pos"
+    result = ner_mtl.fit(tasks, encoder=tiny_bert, options=options, output=tmp_path, callbacks=[Watch()]).metrics
     own = [rate[True] for rate in rates]
     assert [2 * rate for rate in own] == pytest.approx([rate[False] for rate in rates])
     peak = own.index(max(own))
@@ -283,6 +279,14 @@ def test_a_transformer_trains_at_its_own_rate_and_tags(tiny_bert, tmp_path, prec
         ("--trainer.precision=bf16-true", "bf16-mixed"),
         ("--seed_everything=-1", "must be from 0"),
         ("--trainer.limit_val_batches=0", "dev"),
+        ("--trainer.strategy=ddp_spawn", "use ddp from a script"),
+        ("--trainer.use_distributed_sampler=true", "does not apply"),
+        ("--trainer.default_root_dir=logs", "go to --output"),
+        ("--transformer.dropout=0.1", "--transformer.dropout does not apply, as the encoder is a bilstm"),
+        ("--optimizer.transformer_learning_rate=0.1", "does not apply"),
+        ("--optimizer.target_learning_rate=0.1", "no --target"),
+        ("--heads.reach=3", "no task has a head that takes it"),
+        ("--field=body", "given by path, and there is none"),
     ],
 )
 def test_a_bad_option_gets_a_message_and_leaves_no_folder(quick_options, tmp_path, monkeypatch, option, message):
@@ -302,4 +306,4 @@ def test_the_default_model_learns_real_corpora(tmp_path):
 
 def test_a_mapping_whose_items_are_commented_out_is_empty(tmp_path):
     (config := tmp_path / "config.yaml").write_text("tasks: sample_news\ndata:\n  weights:\n    # sample_news: 2\n")
-    assert TrainingCLI([f"--config={config}"]).options.data.weights == {}
+    assert resolve_options(config).options.data.weights == {}
