@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tqdm import tqdm
-
 from ner_mtl._internal.logs import printable
 
 
@@ -12,5 +10,7 @@ def progress(
     items: Iterable[Any] | None = None, desc: str | None = None, total: int | None = None, unit: str = "", **more: Any
 ) -> Any:
     """A tqdm that appears after a second, only on a terminal, and goes when it is done."""
+    from tqdm import tqdm  # slow to import, and tagging seldom needs it
+
     settings: dict[str, Any] = {"iterable": items, "unit_scale": unit == "B", "delay": 1, "disable": None} | more
     return tqdm(desc=desc and printable(desc), total=total, unit=unit, leave=False, **settings)

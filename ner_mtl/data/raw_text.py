@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from ner_mtl._internal.files import STANDARD_INPUT, visible_files
+from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.decoding import Lines, codec_name
 from ner_mtl.data.io.json_values import json_objects
 from ner_mtl.data.io.streams import OnBytes, Stream, content_suffix, list_files, open_streams
@@ -113,8 +114,6 @@ class RecordReader:
 
     def read_with_progress(self, work: str | None = None) -> Iterator[Record]:
         """With a bar, on a terminal, once reading has taken a second."""
-        from ner_mtl._internal.progress import progress
-
         with progress(desc=work, total=self.total_bytes, unit="B") as bar:
             yield from self.read(bar.update)
 

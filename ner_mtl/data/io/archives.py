@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.damage import MOST_BYTES, check_growth, damage_reported
 from ner_mtl.errors import InputError
 
@@ -82,8 +83,6 @@ def _untar(archive: Path, folder: Path, admit: _Admit) -> None:
 
 def unpack(archive: Path, folder: Path) -> None:
     """Nothing is written outside `folder`, and no link is made."""
-    from ner_mtl._internal.progress import progress
-
     packed, unpacked = archive.stat().st_size, 0
 
     def admit(name: str, size: int) -> None:

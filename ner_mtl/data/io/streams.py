@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from ner_mtl._internal.files import COMPRESSIONS, STANDARD_INPUT, compressed, is_hidden, visible_files
+from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.damage import check_growth, damage_reported
 from ner_mtl.data.io.decoding import BLOCK, BlockFile, Lines, check_is_text, decode_lines
 from ner_mtl.errors import InputError
@@ -102,8 +103,6 @@ def file_stream(path: Path, encoding: str = "utf-8") -> Stream:
     stream = _stream(str(path), _blocks(file), encoding, file.tell, is_member=False)
     lines = stream.held()
     if len(content) >= BLOCK:
-        from ner_mtl._internal.progress import progress  # tqdm is slow to import, and tagging starts here too
-
         lines = iter(progress(lines, f"reading {path.name}", unit="line"))
     return stream._replace(lines=lines)
 
