@@ -47,7 +47,7 @@ def _json(value: object, indent: int | None = None) -> str:
 
 def run(arguments: Namespace) -> None:
     from ner_mtl.data.options import ReadOptions
-    from ner_mtl.data.task_spec import parse_options
+    from ner_mtl.data.task_syntax import parse_options
     from ner_mtl.evaluation.api import Request, evaluate_models, evaluate_predictions, load_models
     from ner_mtl.evaluation.factru import write_factru_answers
     from ner_mtl.runtime.folder import SHIPPED
@@ -56,7 +56,9 @@ def run(arguments: Namespace) -> None:
         if output and output.exists():
             raise NerMtlError(f"{output} already exists")
     tasks, options = given_tasks(arguments), corpus_options(arguments)
-    split = arguments.split or ("test" if arguments.tasks and not arguments.predictions else None)
+    split = arguments.split
+    if arguments.tasks and not arguments.predictions:  # a task is split as in training
+        split = split or "test"
     labels = options.pop("labels", {}), parse_label_map(arguments.predicted_labels)
     request = Request(split, arguments.task, *labels, ReadOptions(**options))
     if arguments.predictions:

@@ -1,25 +1,25 @@
-"""Tasks as users give them: `--tasks factru,mine:nested+relations:field=body=path`, or a mapping in Python."""
+"""Tasks as users give them: the text of `--tasks`, or a mapping in Python."""
 
 import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ner_mtl.data.catalog.named import CORPORA, SAMPLES
 from ner_mtl.data.corpus import SPLITS, Corpus, Split
-from ner_mtl.data.label_map import check_label_map, format_label_map, parse_label_map
+from ner_mtl.data.label_map import check_label_map
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.splitting.splits import FOLDS, Fold
+from ner_mtl.data.task_syntax import OPTION_NAMES, EntryText, parse_entries
 from ner_mtl.data.validation import checked_documents
 from ner_mtl.document import Document, Tagged
 from ner_mtl.errors import NerMtlError
 from ner_mtl.tags import Heads
 
 TASK_NAMES = (*CORPORA, *SAMPLES)
-OPTION_NAMES = tuple(field.name for field in fields(ReadOptions))
 # Stands for the path of documents that were given in Python.
 IN_MEMORY = "<documents>"
 # The name of a corpus that was given without one.
@@ -32,16 +32,6 @@ CorpusSource = Source | Mapping[Any, Source]
 
 _NAME = re.compile(r"[^\W_][\w-]{0,63}")
 _FOLD = re.compile(r"(\d{1,4})/(\d{1,4})")
-_QUOTED = r'"(?:[^"]|"")*+"'
-# A value that is not in quotes or brackets ends at a comma, at =, or at a colon that is not a drive letter's.
-_BARE = r"(?:[A-Za-z]:(?=[\\/]))?[^:=,]*+"
-_SETTING = (
-    rf"[:+]\s*+(?:(?P<key>(?i:{'|'.join(OPTION_NAMES)}|weight))\s*+=\s*+"
-    rf"(?P<value>(?:{_QUOTED}|\[[^][]*+\])(?=\s*+(?:[:=,]|\Z))|{_BARE})\s*+|(?P<word>[^:+=,]*+))"
-)
-_ENTRY = re.compile(
-    rf"(?P<name>[^:+=,]*+)(?P<settings>(?:{_SETTING})*)(?:=\s*+(?P<path>{_QUOTED}(?=\s*+(?:,|\Z))|[^,]*+))?\s*+(?:,|\Z)"
-)
 _SPLIT_NAMES: dict[object, Split | None] = {None: None, **{split: split for split in SPLITS}}
 _SPLIT_NAMES |= dict.fromkeys(("validation", "valid", "val"), "dev")
 _CHOICES = f"The named tasks are {', '.join(TASK_NAMES)}; give your own corpus as NAME=PATH."
@@ -104,11 +94,10 @@ class TaskEntry(NamedTuple):
         return self._replace(path=self.path and self.path.resolve(), options=replace(self.options, **paths))
 
     def __str__(self) -> str:
-        settings = [str(self.heads)] * (self.heads != Heads()) + (["{}/{}".format(*self.fold)] if self.fold else [])
+        words = [str(self.heads)] * (self.heads != Heads()) + (["{}/{}".format(*self.fold)] if self.fold else [])
         values = _stated(self.options) | ({} if self.weight is None else {"weight": self.weight})
-        settings += [f"{key}={_written(value)}" for key, value in values.items()]
-        source = IN_MEMORY if self.documents else _quoted(str(self.path or self.alias or ""), "[^,]*")
-        return ":".join([self.name, *settings]) + (f"={source}" if source else "")
+        source = IN_MEMORY if self.documents else str(self.path) if self.path else self.alias
+        return str(EntryText(self.name, words, values, source))
 
 
 Tasks = str | Mapping[str, Task | CorpusSource] | Iterable[str | TaskEntry]
@@ -117,22 +106,6 @@ Tasks = str | Mapping[str, Task | CorpusSource] | Iterable[str | TaskEntry]
 def _stated(options: ReadOptions) -> dict[str, Any]:
     """Those that are not defaults."""
     return {name: value for name in OPTION_NAMES if (value := getattr(options, name)) != getattr(ReadOptions, name)}
-
-
-def _quoted(value: str, bare: str) -> str:
-    is_safe = re.fullmatch(bare, value) and value == value.strip() and not value.startswith(('"', "["))
-    return value if is_safe else '"' + value.replace('"', '""') + '"'
-
-
-def _unquoted(value: str) -> str:
-    return value[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, value) else value.strip()
-
-
-def _written(value: object) -> str:
-    if not isinstance(value, Mapping):
-        return _quoted(str(value), _BARE)
-    text = format_label_map(value)
-    return _quoted(text, _BARE) if text.startswith("{") else f"[{text}]"
 
 
 def _path(path: str | os.PathLike[str]) -> Path:
@@ -167,7 +140,10 @@ def with_source(entry: TaskEntry, source: CorpusSource) -> TaskEntry:
     paths: dict[str, Any] = {}
     for key, part in ((source or {None: []}) if isinstance(source, Mapping) else {None: source}).items():
         if key not in _SPLIT_NAMES:
-            raise NerMtlError(f"{entry.name}: unknown split {key!r:.60}; the splits are {', '.join(SPLITS)}")
+            raise NerMtlError(
+                f"{entry.name}: unknown split {key!r:.60}; the splits are train, dev and test. "
+                "For a head or options, use ner_mtl.Task"
+            )
         split = _SPLIT_NAMES[key]
         if split in documents or split in paths or split in entry.split_paths:
             raise NerMtlError(f"{entry.name}: the {split} set is given twice")
@@ -178,55 +154,32 @@ def with_source(entry: TaskEntry, source: CorpusSource) -> TaskEntry:
     return entry._replace(options=replace(entry.options, **paths), documents=documents or None)
 
 
-def _settings(text: str) -> tuple[list[str], dict[str, Any]]:
-    """The bare words, and the values by key."""
-    words, values = [], dict[str, Any]()
-    for setting in re.finditer(_SETTING, text):
-        if not setting["key"]:
-            words.append(setting["word"].strip().lower())
-        elif (key := setting["key"].lower()) in values or not (value := _unquoted(setting["value"])):
-            raise NerMtlError(f"{key} takes one value, as in NAME:{key}=VALUE=PATH")
-        else:
-            values[key] = parse_label_map(value.removeprefix("[").removesuffix("]")) if key == "labels" else value
-    return words, values
-
-
 def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
     if unknown := keywords.keys() - OPTION_NAMES:
         raise NerMtlError(f"unknown option {min(unknown)!r:.60}; the options are {', '.join(OPTION_NAMES)}")
     return ReadOptions(**keywords)
 
 
-def parse_options(text: str) -> ReadOptions:
-    """From options as `--tasks` writes them: `field=body:spans=found`."""
-    words, values = _settings(f":{text}" if text else "")
-    if not words and not re.fullmatch(f"(?:{_SETTING})*", f":{text}" if text else ""):
-        raise NerMtlError(f"cannot read {text!r:.100} as options, such as field=body:spans=found")
-    return read_options(dict.fromkeys(words) | values)
-
-
-def _parsed(match: re.Match[str]) -> TaskEntry:
-    name, path = match["name"].strip(), match["path"]
-    words, options = _settings(match["settings"])
+def _parsed(written: EntryText) -> TaskEntry:
+    name, words, path = written.name, written.words, written.path
+    options = dict(written.values)
     weight = _weight(name, options.pop("weight")) if "weight" in options else None
     heads = [word for word in words if word != "relations" and _NAME.fullmatch(word)]
     folds = [_fold(name, int(fold[1]), int(fold[2])) for fold in map(_FOLD.fullmatch, words) if fold]
     if len(heads[:1]) + len(folds[:1]) + ("relations" in words) != len(words):
         raise NerMtlError(
-            f"cannot read {match[0].strip(', ')!r:.100}. A task's name may be followed by one head, by +relations, "
+            f"cannot read {str(written)!r:.100}. A task's name may be followed by one head, by +relations, "
             "by a fold such as :2/5 and by options: NAME=PATH, or NAME:nested+relations:field=body=PATH"
         )
     chosen = Heads(heads[0] if heads else Heads().entities, "relations" in words)
     entry = TaskEntry(name, None, chosen, folds[0] if folds else None, ReadOptions(**options), weight)
-    if path is None:
-        return entry
-    if not (path := _unquoted(path)):
+    if path == "":
         raise NerMtlError(f"the task {name} has no path after its =")
-    return with_source(entry, path)
+    return with_source(entry, path) if path else entry
 
 
 def _parse(text: str) -> list[TaskEntry]:
-    return [_parsed(match) for match in _ENTRY.finditer(text) if match[0].strip().rstrip(",")]
+    return list(map(_parsed, parse_entries(text)))
 
 
 def _from_python(key: str, given: Task | CorpusSource) -> TaskEntry:

@@ -18,7 +18,6 @@ from ner_mtl.data.splitting.groups import check_group
 from ner_mtl.data.splitting.splits import Parts, complete_splits, documents_in, fold_splits
 from ner_mtl.data.task_spec import (
     IN_MEMORY,
-    OPTION_NAMES,
     UNNAMED,
     CorpusSource,
     TaskEntry,
@@ -27,6 +26,7 @@ from ner_mtl.data.task_spec import (
     task_entries,
     with_source,
 )
+from ner_mtl.data.task_syntax import OPTION_NAMES
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.text.japanese import language_of

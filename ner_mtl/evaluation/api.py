@@ -11,15 +11,7 @@ from ner_mtl.data.corpus import SPLITS, Corpus, Split, kind_of
 from ner_mtl.data.label_map import LabelMap, check_label_map, labels_in, new_label, relabel, warn_of_unused
 from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.data.splitting.splits import TooSmallError, documents_in
-from ner_mtl.data.task_spec import (
-    CorpusSource,
-    Task,
-    TaskEntry,
-    Tasks,
-    read_options,
-    single_task,
-    task_entries,
-)
+from ner_mtl.data.task_spec import CorpusSource, Task, TaskEntry, Tasks, read_options, single_task, task_entries
 from ner_mtl.data.tasks import check_available, read_source, read_task, split_task
 from ner_mtl.document import Document, Tagged
 from ner_mtl.errors import NerMtlError
@@ -68,7 +60,7 @@ def _gold(
     if split == "all":
         return split, everything, []
     # As in training, a dev set that has only a test set beside it trains, and a training set gives up what is missing.
-    is_whole = split == "test" or len(parts) == 1 or (split == "dev" and not parts.keys() <= {"dev", "test"})
+    is_whole = split == "test" or (split == "dev" and parts.keys() != {"dev", "test"})
     if split in parts and is_whole and not entry.fold:
         return split, documents_in({split: parts.pop(split)}), documents_in(parts)
     try:
@@ -87,16 +79,16 @@ def _check_labels(name: str, gold: Sequence[Document], predicted: set[str], requ
     ours, theirs = ({new for label in side if (new := new_label(label, request.labels))} for side in (own, halfway))
     by_lower_case = {label.casefold(): label for label in theirs - ours}
     pairs = [f"{label}={twin}" for label in sorted(ours - theirs) if (twin := by_lower_case.get(label.casefold()))]
+    of_spans = {new for one in gold for span in one.spans if (new := new_label(span.label, request.labels))}
     if pairs:
+        log.warning("%s: labels differ only in letter case; to match them, pass --labels %s", name, ",".join(pairs))
+    elif of_spans.isdisjoint(theirs) or (of_spans - theirs and theirs - ours):
         log.warning(
-            "%s: these labels differ only in letter case; to match them, pass --labels %s", name, ",".join(pairs)
-        )
-    elif ours.isdisjoint(theirs):
-        log.warning(
-            "%s: the score is 0, as no label is both in the gold data (%s) and in the predictions (%s). "
+            "%s: %s. Only in the gold data: %s. Only in the predictions: %s. "
             "Match them with --labels OLD=NEW (in Python, labels={...}), or choose another head with --task",
             name,
-            *(", ".join(sorted(side)) or "none" for side in (ours, theirs)),
+            "the score is 0, as no label is on both sides" if of_spans.isdisjoint(theirs) else "the labels differ",
+            *(", ".join(sorted(side)) or "none" for side in (of_spans - theirs, theirs - ours)),
         )
 
 
@@ -105,7 +97,8 @@ def _head(tagger: Tagger, entry: TaskEntry, trained_as: str | None, task: str | 
     if task and task not in tagger.tasks:
         raise NerMtlError(f"the model has no task {task}; choose with --task from {', '.join(tagger.tasks)}")
     chosen = task or (tagger.task if tagger.task != tagger.default_task else None)
-    return next(name for name in (chosen, entry.name, trained_as, entry.named, tagger.task) if name in tagger.tasks)
+    names = chosen, entry.name, trained_as, entry.named
+    return next((name for name in names if name and name in tagger.tasks), tagger.task)
 
 
 def _score_model(tagger: Tagger, entry: TaskEntry, request: Request) -> tuple[str, Outcome]:
@@ -195,10 +188,8 @@ def evaluate(
         predicted_labels: The same for the predictions alone, applied first.
         options: Those of `ReadOptions`, for the gold corpus.
     """
-    tasks, request = (
-        single_task(gold),
-        Request(split, task, labels or {}, predicted_labels or {}, read_options(options)),
-    )
+    request = Request(split, task, labels or {}, predicted_labels or {}, read_options(options))
+    tasks = single_task(gold)
     if isinstance(system, Tagger):
         return evaluate_models([system], tasks, request)[0]
     if path := _model_path(system):

@@ -102,7 +102,7 @@ def match_predictions(
 ) -> list[Document]:
     """Each gold document's prediction, found by its text. Copies of a text pair up by id, or else in order."""
     for key in (lambda one: (one.id, _unspaced(one)), _unspaced):
-        waiting = defaultdict(deque)
+        waiting = defaultdict[object, deque[Document]](deque)
         for prediction in predictions:
             waiting[key(prediction)].append(prediction)
         matched = [own.popleft() if (own := waiting[key(document)]) else None for document in gold]

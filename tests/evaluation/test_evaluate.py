@@ -90,7 +90,9 @@ def test_labels_that_do_not_meet_are_reported_and_can_be_mapped(tagger, caplog):
     assert "--labels loc=LOC,per=PER" in caplog.text
     other = renamed(GOLD, {"PER": "Имя клиента", "LOC": "Город"}.get)
     assert evaluate(tagger, other).f1 == 0
-    assert "no label is both" in caplog.text
+    assert "no label is on both sides" in caplog.text
+    assert evaluate(tagger, other, labels={"Город": "LOC"}).by_label["LOC"]["f1"] == 100
+    assert "the labels differ. Only in the gold data: Имя клиента. Only in the predictions: ORG, PER" in caplog.text
     caplog.clear()
     assert evaluate(tagger, other, labels={"Имя клиента": "PER", "Город": "LOC"}).f1 == 100
     assert list(evaluate(tagger, other, labels={"PER": "Имя клиента", "Город": None, "LOC": None}).by_label) == [

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import ner_mtl
 from ner_mtl.cli.main import main
 
 
@@ -46,3 +47,21 @@ def test_a_full_disk_leaves_neither_output(sample_run, tmp_path, full_disk, caps
     with pytest.raises(SystemExit, match="Make room"), full_disk(300):  # enough for each answer file
         evaluate(sample_run, "--tasks=sample_business", "--task=sample_news", *outputs)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_is_scored_on_its_own_split_of_a_corpus_however_that_is_given(quick, tmp_path, capsys):
+    path = tmp_path / "my, corpus.jsonl"
+    records = (
+        {"text": f"Анна едет в дом {n}.", "entities": [[0, 4, "Имя клиента"]], "source": n // 4} for n in range(40)
+    )
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    task = ner_mtl.Task(path, options=ner_mtl.ReadOptions(group="source", labels={"Имя клиента": "PER"}))
+    run = ner_mtl.fit({"mine": task}, output=tmp_path / "run", options=quick | {"trainer.max_epochs": 1})
+    assert ner_mtl.fit(config=tmp_path / "run/config.yaml", output=tmp_path / "run", resume=True).metrics == run.metrics
+    for system in (run.tagger, tmp_path / "run"):
+        result = ner_mtl.evaluate(system, path)
+        assert list(result.by_label) == ["PER"]
+        assert len({int(one.text[16:-1]) // 4 for one in result.predictions}) == 1
+    capsys.readouterr()
+    evaluate(tmp_path / "run")
+    assert capsys.readouterr().out.startswith("mine, test, 4 documents")
