@@ -25,6 +25,11 @@ def scores_of(run, split="test"):
 def assert_tagger_agrees(run, corpus):
     tagger, (people,) = ner_mtl.load(run / "model", precision="fp32"), load_tasks(f"people={corpus}")
     assert evaluate(tagger, people).scores() == scores_of(run)
+    renamed = evaluate(tagger, people, labels={"PER": "PERSON", "WORKS_AT": "JOB"}).scores()["relations"]
+    assert (
+        renamed["gold_entities"]["by_label"]["JOB"]
+        == scores_of(run)["relations"]["gold_entities"]["by_label"]["WORKS_AT"]
+    )
 
 
 def test_nested_entities_and_relations_are_learnt_and_exported(nested_run, corpus):
