@@ -93,6 +93,7 @@ def test_a_folder_is_tagged_without_the_redirected_output(shipped, mode, lines):
 def test_output_that_comes_back_through_a_pipe_is_not_read():
     Path("in.jsonl").write_text(ROW * 5000)
     Path("tagged.jsonl").touch()
+    Path("also.jsonl.xz").touch()
     command = f'"{sys.executable}" -m ner_mtl tag . | head -n 6000 | tee tagged.jsonl'
     assert subprocess.run(command, shell=True, capture_output=True).stdout.count(b"\n") == 5000
 

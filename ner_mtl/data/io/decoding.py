@@ -33,7 +33,7 @@ _BYTE_ORDER_MARKS = {
 }
 # Stands for bytes that do not decode, so that the lines before them are still read. No sound text decodes to it.
 _UNDECODED, _MARK_UNDECODED = "\udfff", "ner_mtl.mark_undecoded"
-codecs.register_error(_MARK_UNDECODED, lambda error: (_UNDECODED, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_UNDECODED, lambda error: (_UNDECODED, error.end))
 
 
 class BlockFile(io.RawIOBase):

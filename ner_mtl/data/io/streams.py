@@ -141,6 +141,9 @@ def open_streams(
     if path == STANDARD_INPUT:
         yield Stream("<stdin>", "", decoded_lines("<stdin>", _blocks(sys.stdin.buffer), encoding))
         return
+    if size == 0:  # whatever its name says: the shell makes it before `xz > tagged.jsonl.xz` has written
+        yield Stream(str(path), content_suffix(path), iter(()))
+        return
     is_zip = path.suffix.lower() == ".zip"
     with damage_reported(path), _CountedFile(path, on_bytes, None if is_zip else size) as counted:
         file = io.BufferedReader(counted, BLOCK)
