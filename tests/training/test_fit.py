@@ -75,7 +75,7 @@ def process_state():
 def test_documents_in_memory_train_twice_alike_and_leave_the_process_alone(quick, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["kernel", "--nonsense"])
     train, dev, test = prescriptions("Врач назначил", "Больной принял"), prescriptions("Дали"), prescriptions("Купил")
-    options = quick | {"trainer": {"max_epochs": 2, "deterministic": True}, "threads": 3}
+    options = quick | {"trainer": {"max_epochs": 2, "deterministic": True}, "threads": 3, "data.weights.mine": 9}
     before = process_state()
     first, second = (
         ner_mtl.fit({"mine": {"train": iter(train), "dev": dev, "test": test}, "news": "sample_news"}, options=options)
