@@ -18,13 +18,14 @@ import numpy as np
 from transformers import DataCollatorForLanguageModeling, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
+from ner_mtl._internal.options import load_options, options_parser, parse_flags
 from ner_mtl.encoders.transformer.pretrained import open_subwords
 from ner_mtl.recipes.pretrain.data import Preparation
 from ner_mtl.recipes.pretrain.loop import Stage
 from ner_mtl.recipes.pretrain.models import starting_model
-from ner_mtl.recipes.pretrain.options import parse_options
+from ner_mtl.recipes.pretrain.options import PretrainOptions
 from ner_mtl.recipes.pretrain.passages import Passages
-from ner_mtl.recipes.pretrain.run import pretrain
+from ner_mtl.recipes.pretrain.run import run_pretraining
 
 
 def rate(tokens, times):
@@ -42,7 +43,7 @@ def ours(options):
         return loss
 
     with patch.object(Stage, "_step", timed), patch("ner_mtl.recipes.pretrain.run.perplexity", return_value=None):
-        pretrain(options)
+        run_pretraining(options, resume=False)
     return rate(tokens, times)
 
 
@@ -76,7 +77,8 @@ def trainer(options, tokenizer, passages, rows):
 
 def main():
     with TemporaryDirectory() as scratch:
-        options = parse_options([*sys.argv[1:], "--accelerator=cpu", f"--output={scratch}/run"])
+        flags = parse_flags(options_parser("pretrain", "OPTIONS", __doc__, PretrainOptions), sys.argv[1:])
+        options = load_options(PretrainOptions, flags, {"accelerator": "cpu", "output": f"{scratch}/run"})
         options = replace(options, cache=options.cache or f"{scratch}/cache").settled()
         data = Preparation(options, Path(options.cache)).run()
         tokenizer, features = open_subwords(data.tokenizer, max(options.buckets))

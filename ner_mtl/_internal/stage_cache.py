@@ -50,18 +50,35 @@ class StageCache:
 
     def __contains__(self, stage: str) -> bool:
         """Whether the stage was ever begun here."""
-        return stage in self._stages
+        return stage in self._stages or ("." in stage and (self.folder / stage).is_file())
+
+    def _state(self, stage: str) -> str | None:
+        if stage in self._stages or stage not in self:
+            return self._stages.get(stage)
+        return (self.folder / stage).read_text(encoding="utf-8")  # 0.3.0 kept digests in files such as corpora.crc
 
     def _record(self, stage: str, state: str | None) -> None:
         self._stages[stage] = state
         write_whole(self._path, json.dumps(self._stages, indent=1))
 
     def run(
-        self, stage: str, inputs: Any, outputs: Iterable[Path], make: Callable[[], object], force: bool = False
+        self,
+        stage: str,
+        inputs: Any,
+        outputs: Iterable[Path],
+        make: Callable[[], object],
+        force: bool = False,
+        adopt: bool = False,
     ) -> bool:
-        """Call `make` unless it has ended well on the same inputs and its outputs are there. True if it was called."""
-        state = fingerprint(inputs)
-        if not force and self._stages.get(stage) == state and all(map(Path.exists, outputs)):
+        """Call `make` unless it has ended well on the same inputs and its outputs are there. True if it was called.
+
+        Inputs that are a string are a digest already. With `adopt`, outputs of a stage that has no record count as
+        done: they must be of a kind that appears only when whole.
+        """
+        state, is_whole = inputs if isinstance(inputs, str) else fingerprint(inputs), all(map(Path.exists, outputs))
+        if adopt and is_whole and stage not in self:
+            self._record(stage, state)
+        if not force and is_whole and self._state(stage) == state:
             return False
         self._record(stage, None)  # so that a stage that is killed runs again
         make()
@@ -70,12 +87,10 @@ class StageCache:
 
     def hold(self, name: str, digest: str, complaint: str) -> None:
         """Note what the folder's trained models come from, and refuse other inputs: redoing would destroy them."""
-        own_file = self.folder / name  # where 0.3.0 kept it
-        held = own_file.read_text(encoding="utf-8") if own_file.is_file() else self._stages.get(name, digest)
-        if held != digest:
-            raise NerMtlError(f"{complaint} since {self.folder} was begun; give another --output")
         if name not in self:
             self._record(name, digest)
+        elif self._state(name) != digest:
+            raise NerMtlError(f"{complaint} since {self.folder} was begun; give another --output")
 
 
 def shared_stage(cache: Path, stage: str, inputs: object, make: Callable[[Path], object]) -> Path:

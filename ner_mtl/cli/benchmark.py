@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ner_mtl.cli.parallel import add_parallel_arguments, threads_each
-from ner_mtl.errors import NerMtlError
+from ner_mtl.cli.parallel import add_parallel_arguments
+from ner_mtl.cli.recipe_flags import TrainingFlags
+from ner_mtl.recipes.benchmark.api import FailedRuns, benchmark
 
 
 def seed_list(text: str) -> list[int]:
@@ -22,23 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ner_mtl.recipes.benchmark.run import check_cells, make_cells, read_benchmark_plan, run_cells
-    from ner_mtl.recipes.plans import SEEDS, task_list
-
-    plan = arguments.plan and read_benchmark_plan(arguments.plan)
-    planned, base = (plan.values, plan.path.parent) if plan else ({}, Path())
-    encoders = [name.strip() for name in arguments.encoders.split(",")] if arguments.encoders else []
-    rows = planned.get("rows", {}) | {name: {"encoder": name} for name in encoders}
-    task_sets = [task_list(tasks) for tasks in arguments.tasks or planned.get("tasks", [])]
-    if not rows or not task_sets:
-        raise NerMtlError("give --plan FILE with `rows` and `tasks`, or --encoders and --tasks")
-    seeds = arguments.seeds or planned.get("seeds", SEEDS)
-    cells = make_cells(rows, task_sets, seeds, base, arguments.training_flags, arguments.output)
-    check_cells(cells, plan)
-
-    from ner_mtl.recipes.benchmark.report import write_report
-
-    run_cells(cells, arguments.output, arguments.workers, threads_each(arguments))
-    print(write_report(cells, arguments.output), end="")
-    if failed := [cell for cell in cells if cell.error]:
-        raise NerMtlError(f"{len(failed)} of {len(cells)} runs failed, and the rest are kept. {failed[0].error}")
+    try:
+        report = benchmark(
+            arguments.plan,
+            encoders=arguments.encoders or (),
+            tasks=arguments.tasks,
+            seeds=arguments.seeds,
+            options=TrainingFlags(arguments.training_flags),
+            output=arguments.output,
+            workers=arguments.workers,
+            threads=arguments.threads,
+        )
+    except FailedRuns as error:
+        print(error.report)
+        raise
+    print(report)

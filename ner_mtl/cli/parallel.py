@@ -1,7 +1,6 @@
 """Options that `benchmark` and `sweep` share."""
 
-import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError
 
 from ner_mtl.cli.flags import pass_other_flags
 
@@ -16,7 +15,3 @@ def add_parallel_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", type=positive, default=1, metavar="N", help="runs at a time (default: 1)")
     parser.add_argument("--threads", type=positive, metavar="N", help="for each run (default: its share of the cores)")
     pass_other_flags(parser, "every training run, such as --trainer.max_epochs=5")
-
-
-def threads_each(arguments: Namespace) -> int:
-    return arguments.threads or max(1, (os.cpu_count() or 1) // arguments.workers)

@@ -4,12 +4,35 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from ner_mtl._internal.logs import printable
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of a benchmark, a sweep or a comparison of strategies. It prints as the command's output.
+
+    Args:
+        folder: Where its runs, tables and plots are.
+        records: The rows of its CSV file, which `pandas.DataFrame` takes.
+        text: What it prints as.
+    """
+
+    folder: Path
+    records: list[dict[str, Any]] = field(repr=False)
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return printable(self.text, keep_lines=True).rstrip("\n")
 
 
 def as_markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(re.sub(r"[\\|<*`\[]", r"\\\g<0>", " ".join(cell.split())) for cell in cells) + " |\n"
+        plain = (printable(" ".join(cell.split())) for cell in cells)
+        return "| " + " | ".join(re.sub(r"[\\|<*`\[]", r"\\\g<0>", cell) for cell in plain) + " |\n"
 
     return line(header) + "|---" * len(header) + "|\n" + "".join(map(line, rows))
 

@@ -103,7 +103,7 @@ def fit(
     stated = {key: value for key, value in stated.items() if value is not None}
     if isinstance(tasks, str):
         stated["tasks"], tasks = tasks, None
-    with _isolated():
+    with isolated():
         resolved = resolve_options(config, *as_list(options), stated)
         if tasks is not None:
             tasks = resolved.entries(tasks)
@@ -118,7 +118,7 @@ def _is_first_process() -> bool:
 
 
 @contextmanager
-def _isolated() -> Iterator[None]:
+def isolated() -> Iterator[None]:
     """Put back the settings of the whole process that a run or Lightning changes."""
     with ExitStack() as stack:
         stack.enter_context(isolate_rng())

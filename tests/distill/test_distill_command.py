@@ -1,6 +1,5 @@
 import hashlib
 import json
-import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -8,6 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 import ner_mtl
+from ner_mtl._internal.locks import owning
+from ner_mtl._internal.options import load_options
 from ner_mtl.cli.main import main
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.data.tasks import load_tasks
@@ -16,12 +17,11 @@ from ner_mtl.encoders.transformer.options import TransformerConfig
 from ner_mtl.encoders.transformer.pretrained import load_pretrained
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.distill import teacher as teaching
+from ner_mtl.recipes.distill.api import DistillPlan
 from ner_mtl.recipes.distill.labels import agreed_spans
-from ner_mtl.recipes.distill.plan import load_plan
 from ner_mtl.recipes.distill.sources import Passage, TextSource, read_passages, sample
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.tags import TagSet
-from ner_mtl.training.command import TrainingCLI
 from ner_mtl.training.export import save_model
 from ner_mtl.training.network import Network
 
@@ -83,8 +83,10 @@ def test_another_student_needs_no_teacher(distilled, tmp_path, monkeypatch):
 def test_a_finished_folder_is_kept_and_refuses_other_texts(distilled, tmp_path, capsys, monkeypatch):
     run, command = distilled
     stamp = (run / "model" / "model.json").stat().st_mtime_ns
-    (run / "files.sha256").unlink()  # version 0.2.0 wrote none
-    main(command)
+    stages = json.loads((run / "stages.json").read_bytes())
+    (run / "stages.json").unlink()
+    for name in "inputs.sha256", "files.sha256":  # as 0.3.0 kept them
+        (run / name).write_text(stages[name])
     with monkeypatch.context() as patch:
         patch.setattr(TextSource, "texts", None)
         main(command)
@@ -97,11 +99,10 @@ def test_a_finished_folder_is_kept_and_refuses_other_texts(distilled, tmp_path, 
 
 def test_a_full_disk_does_not_change_the_corpora(distilled, tmp_path, full_disk, monkeypatch, capsys):
     monkeypatch.setenv("NER_MTL_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(TrainingCLI, "train", lambda _: sys.exit("the student's turn"))
-    for size, message in (5_000, r"\.sqlite.*free some space"), (50_000, "Make room"), (10**6, "turn"):
+    for size, message in (5_000, r"\.sqlite.*free some space"), (50_000, "Make room"), (10**6, "max_epochs"):
         assert not (tmp_path / "run" / "corpora").exists()
         with pytest.raises(SystemExit, match=message), full_disk(size):
-            main([*distilled[1], f"--output={tmp_path / 'run'}"])
+            main([*distilled[1], f"--output={tmp_path / 'run'}", "--trainer.max_epochs=0"])
     for made in (distilled[0] / "corpora").glob("*/*"):
         assert (tmp_path / "run" / made.relative_to(distilled[0])).read_bytes() == made.read_bytes()
 
@@ -164,16 +165,38 @@ def test_a_download_is_kept_only_if_its_digest_matches(tmp_path):
     assert list(source.texts()) == TEXTS[:1]
 
 
-def test_plans(tmp_path, request):
-    (path := tmp_path / "plan.yaml").write_text("teachers: [m]\ntexts: [a.txt, {path: b.csv, tokens: 5}]")
-    plan = load_plan(path)
-    assert plan.teachers == [tmp_path / "m"]
-    assert plan.texts == [TextSource(str(tmp_path / "a.txt")), TextSource(str(tmp_path / "b.csv"), tokens=5)]
-    path.write_text("texts: [{path: b.csv, tokens: many}]")
-    with pytest.raises(NerMtlError, match=r"plan\.yaml.*tokens"):
-        load_plan(path)
-    shipped = load_plan(request.config.rootpath / "configs" / "shipped.yaml")
-    assert all(teacher.exists() for teacher in shipped.teachers) and all(source.sha256 for source in shipped.texts)
+def test_the_shipped_plan_is_whole(request):
+    path = request.config.rootpath / "configs" / "shipped.yaml"
+    plan = load_options(DistillPlan, path)
+    assert all((path.parent / name).exists() for name in plan.teachers) and all(source.sha256 for source in plan.texts)
+
+
+def added_texts(run, task):
+    return [row["text"] for row in rows(run / "corpora" / task / "train.jsonl") if row["id"].startswith("teacher-")]
+
+
+def test_texts_and_corpora_in_memory(sample_run, tmp_path):
+    (news,) = load_tasks("sample_news")
+    tasks = {"sample_news": {"train": news.train, "dev": news.dev, "test": news.test}}
+    texts = iter([*TEXTS[:2], ner_mtl.Document("a", TEXTS[2]), news.test[0]])
+    options = {"vectors": "none", "bilstm.hidden_size": 8, "trainer.max_steps": 1, "trainer.accelerator": "cpu"}
+    run = ner_mtl.distill(teachers=sample_run / "model", texts=texts, tasks=tasks, options=options, output=tmp_path)
+    assert added_texts(tmp_path, "sample_news") == TEXTS[:3]
+    assert list(run.tagger.tasks) == ["sample_news"] and str(run).startswith("sample_news, exact F1: dev")
+    with owning(tmp_path), pytest.raises(NerMtlError, match="another run"):
+        ner_mtl.distill(teachers=sample_run / "model", texts=TEXTS, output=tmp_path)
+
+
+def test_a_plan_trains_its_teacher_on_two_devices_and_reads_texts_beside_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    small = "vectors: none, bilstm.hidden_size: 8, trainer.max_steps: 1, trainer.accelerator: cpu, tasks: sample_news"
+    (tmp_path / "teacher.yaml").write_text(f"{{{small}, trainer.devices: 2}}")
+    (tmp_path / "a.txt").write_text(f"{TEXTS[0]}\n{TEXTS[1]}\n\n{TEXTS[2]}", "cp1251")
+    (tmp_path / "b.csv").write_text(f"title,lead\n{TEXTS[3]},{TEXTS[4]}", "utf-8")
+    texts = "[{path: a.txt, format: paragraphs, encoding: cp1251}, {path: b.csv, field: [title, lead]}]"
+    (tmp_path / "plan.yaml").write_text(f"teachers: [teacher.yaml]\ntexts: {texts}\nstudent: {{{small}}}")
+    ner_mtl.distill(tmp_path / "plan.yaml", output=tmp_path / "run")
+    assert added_texts(tmp_path / "run", "sample_news") == [f"{TEXTS[0]}\n{TEXTS[1]}", *TEXTS[2:5]]
 
 
 @pytest.mark.parametrize(

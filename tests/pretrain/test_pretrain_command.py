@@ -4,17 +4,23 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
+import ner_mtl
 from ner_mtl import train
+from ner_mtl._internal.locks import owning
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
-from ner_mtl.recipes.pretrain.loop import Stage
 from ner_mtl.recipes.pretrain.words import read_words
+
+FINISHED = ["config.yaml", "metrics.json", "model", "stages.json"]
 
 
 def metrics(folder):
@@ -25,17 +31,23 @@ def weights(folder):
     return load_file(folder / "model" / "model.safetensors")
 
 
-def stop_at(monkeypatch, call):
-    calls, step = [], Stage._step
+@pytest.fixture
+def at_step():
+    """`at_step(n, action)` acts as the optimiser takes its n-th step from now. It returns the steps taken."""
+    with ExitStack() as stack:
 
-    def stopping(*arguments):
-        calls.append(None)
-        if len(calls) == call:
-            signal.raise_signal(signal.SIGTERM)
-        return step(*arguments)
+        def watch(number, action=lambda: signal.raise_signal(signal.SIGTERM)):
+            steps = []
 
-    monkeypatch.setattr(Stage, "_step", stopping)
-    return calls
+            def count(*_):
+                steps.append(None)
+                if len(steps) == number:
+                    action()
+
+            stack.enter_context(register_optimizer_step_pre_hook(count))
+            return steps
+
+        yield watch
 
 
 def test_a_model_without_a_head_is_adapted_and_then_fine_tuned(run_pretrain, tiny_distilbert, tmp_path, capsys):
@@ -43,13 +55,37 @@ def test_a_model_without_a_head_is_adapted_and_then_fine_tuned(run_pretrain, tin
     before, after = metrics(folder)["perplexity"]["texts"].values()
     assert after < before
     assert f"{before:.2f} before, {after:.2f} after" in capsys.readouterr().out
-    assert sorted(entry.name for entry in folder.glob("[!.]*")) == ["config.yaml", "metrics.json", "model"]
+    assert sorted(entry.name for entry in folder.glob("[!.]*")) == FINISHED
 
     again = run_pretrain(f"--model={folder / 'model'}", "--epochs=0", name="again")
     assert metrics(again)["perplexity"]["texts"]["before"] == pytest.approx(after)
     options = "--tasks=sample_news --trainer.max_steps=2 --trainer.accelerator=cpu --test=false"
     train.main([*options.split(), f"--encoder={folder / 'model'}", f"--output={tmp_path / 'tuned'}"])
     assert (tmp_path / "tuned" / "model" / "model.json").exists()
+
+
+def test_texts_in_memory_and_in_any_kind_of_file_give_one_model(run_pretrain, domain_file, tmp_path):
+    texts, expected = domain_file.read_text("utf-8").splitlines(), weights(run_pretrain("--max-steps=2"))
+    (paragraphs := tmp_path / "paragraphs.txt").write_text("\n\n".join(texts), "cp1251")
+    (table := tmp_path / "table.csv").write_text(
+        "".join(f"{a};{b}\n" for a, b in [("a", "b"), *zip(texts[::2], texts[1::2], strict=True)]), "utf-8"
+    )
+    for number, flags in enumerate(
+        [(paragraphs, "--from=paragraphs", "--encoding=cp1251"), (table, "--field=a", "--field=b")]
+    ):
+        folder = run_pretrain("--max-steps=2", "--texts", *flags, name=str(number))
+        torch.testing.assert_close(weights(folder), expected, rtol=0, atol=0)
+
+    plan, output = tmp_path / "run" / "config.yaml", tmp_path / "memory"
+    with ThreadPoolExecutor(1) as pool:  # as in a server, where signals cannot be caught
+        result = pool.submit(ner_mtl.pretrain, plan, texts=iter(texts), output=output).result()
+    torch.testing.assert_close(weights(output), expected, rtol=0, atol=0)
+    assert result.model == output / "model" and str(result).startswith("Held-out perplexity on domain text")
+    assert ner_mtl.pretrain(texts=texts, output=output, resume=True) == result
+    with pytest.raises(ner_mtl.NerMtlError, match="give a file as Path"):
+        ner_mtl.pretrain(plan, texts=["domain.txt"], output=tmp_path / "other")
+    with owning(output), pytest.raises(ner_mtl.NerMtlError, match="another run"):
+        ner_mtl.pretrain(output=output, resume=True)
 
 
 def test_each_strategy_trains_on_its_own_text(run_pretrain, general_file, tmp_path):
@@ -70,11 +106,11 @@ def test_each_strategy_trains_on_its_own_text(run_pretrain, general_file, tmp_pa
 
 
 @pytest.mark.parametrize("stage", ["general", "domain"])
-def test_a_stopped_run_resumes_to_the_same_weights(run_pretrain, general_file, tmp_path, monkeypatch, stage):
+def test_a_stopped_run_resumes_to_the_same_weights(run_pretrain, general_file, tmp_path, at_step, stage):
     flags = "--general", general_file, "--strategy=pipeline"
     whole = run_pretrain(*flags, name="whole")
     first_steps = metrics(whole / "general")["steps"]
-    calls = stop_at(monkeypatch, 3 if stage == "general" else first_steps + 3)
+    calls = at_step(3 if stage == "general" else first_steps + 3)
     with pytest.raises(SystemExit, match="130"):
         run_pretrain(*flags)
     with pytest.raises(SystemExit, match="holds an earlier run"):
@@ -86,34 +122,22 @@ def test_a_stopped_run_resumes_to_the_same_weights(run_pretrain, general_file, t
     torch.testing.assert_close(weights(tmp_path / "run"), weights(whole), rtol=0, atol=0)
 
 
-def test_a_full_disk_and_a_kill_do_not_change_the_weights(run_pretrain, tmp_path, full_disk, monkeypatch, capsys):
-    flags, step = ("--checkpoint-minutes=0", "--resume"), Stage._step
+def test_a_full_disk_and_a_kill_do_not_change_the_weights(run_pretrain, tmp_path, full_disk, at_step, capsys):
+    flags = "--checkpoint-minutes=0", "--resume"
     for size in 1_000, 20_000:  # fails in the words, and then in a checkpoint
         with pytest.raises(SystemExit, match="Make room"), full_disk(size):
             run_pretrain(*flags)
-
-    def killed_at_third(stage, module, number, batches):
-        if number == 2:  # nothing is cleaned up after a kill
-            shutil.copytree(tmp_path / "run", tmp_path / "killed")
-        return step(stage, module, number, batches)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Stage, "_step", killed_at_third)
-        after_full_disk = run_pretrain(*flags)
+    at_step(3, lambda: shutil.copytree(tmp_path / "run", tmp_path / "killed"))  # nothing is cleaned up after a kill
+    after_full_disk = run_pretrain(*flags)
     whole = weights(run_pretrain(name="whole"))
     for folder in after_full_disk, run_pretrain(*flags, name="killed"):
         torch.testing.assert_close(weights(folder), whole, rtol=0, atol=0)
-        assert sorted(entry.name for entry in folder.iterdir()) == [
-            ".texts.sha256",
-            "config.yaml",
-            "metrics.json",
-            "model",
-        ]
+        assert sorted(entry.name for entry in folder.iterdir()) == FINISHED
 
 
-def test_changed_text_is_not_resumed(run_pretrain, domain_file, tmp_path, monkeypatch):
+def test_changed_text_is_not_resumed(run_pretrain, domain_file, tmp_path, at_step):
     (own := tmp_path / "own.txt").write_bytes(domain_file.read_bytes())
-    stop_at(monkeypatch, 2)
+    at_step(2)
     with pytest.raises(SystemExit, match="130"):
         run_pretrain("--texts", own)
     own.write_bytes(domain_file.read_bytes()[:-1] + " Сплав.\n".encode() * 9)

@@ -1,26 +1,28 @@
 import csv
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import yaml
 
 import ner_mtl
-from ner_mtl import evaluate
+from ner_mtl import evaluate, train
+from ner_mtl._internal.locks import owning
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.evaluation.bootstrap import paired_bootstrap
-from ner_mtl.recipes.benchmark.run import make_cells
-from ner_mtl.training.command import TrainingCLI
 
 
 def test_a_benchmark_reports_what_finished_and_resumes(quick_options, tmp_path, capsys):
     rows = {"=small|one": {"seeds": [1, 2]}, "broken": {"encoder": "./nowhere"}, "slovnet": None}
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump({"rows": rows, "seeds": [1]}, sort_keys=False))
     command = ["benchmark", f"--plan={tmp_path / 'plan.yaml'}", f"--output={tmp_path}", "--workers=2", *quick_options]
-    (early,) = make_cells(
-        {"=small|one": {}}, [quick_options[0].partition("=")[2]], [2], tmp_path, quick_options, tmp_path
-    )
-    TrainingCLI(early.flags).train()  # as a benchmark that was killed before it scored this run left it
+    # As a benchmark that was killed before it scored this run left it.
+    early = tmp_path / "sample_news+sample_business+sample_pos/small-one/seed-2"
+    train.main([*quick_options, "--seed_everything=2", "--test=false", f"--output={early}"])
+    stamp = (early / "metrics.json").stat().st_mtime_ns
     with pytest.raises(SystemExit, match=r"1 of 4 runs failed.*cannot open the encoder"):
         main(command)
     records = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
@@ -30,35 +32,62 @@ def test_a_benchmark_reports_what_finished_and_resumes(quick_options, tmp_path, 
     scores = [evaluate(ner_mtl.load(model), *load_tasks("sample_news")).scores()["score"] for model in models]
     assert [float(record["score"]) for record in ours] == pytest.approx(scores) and len(scores) == 2
     assert all(float(ours[0][cost]) > 0 for cost in ("tokens_per_second", "memory_mb", "size_mb", "training_minutes"))
-    markdown = capsys.readouterr().out
+    markdown = "## " + capsys.readouterr().out.partition("## ")[2]
     assert f"| =small\\|one | 2 | {np.mean(scores):.2f} ± {np.std(scores, ddof=1):.2f} |" in markdown
+    assert (early / "metrics.json").stat().st_mtime_ns == stamp
     assert (tmp_path / "results.png").read_bytes().startswith(b"\x89PNG")
 
     del rows["broken"]
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump({"rows": rows}, sort_keys=False))
+    (early / "stages.json").unlink()  # 0.3.0 wrote none
     main(command)
     assert capsys.readouterr().out == markdown
     with pytest.raises(SystemExit, match=r"began with --trainer\.max_epochs 4"):
         main([*command, "--trainer.max_epochs=5"])
 
 
-def test_a_bad_option_is_refused_before_any_run(tmp_path):
-    with pytest.raises(SystemExit, match="nonsense"):
-        main(["benchmark", "--encoders=bilstm", "--tasks=sample_news", f"--output={tmp_path}", "--nonsense=1"])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"options": {"transformer.context": 5}}, "transformer.context does not apply"),
+        ({"tasks": "gareev,sample_news"}, "on request"),
+        ({"rows": {"a": {"seed_everything": 5}}}, "seed_everything cannot be given"),
+        ({"rows": {"slovnet": {"patience": 5}}}, "takes no options"),
+        ({"rows": {"a b": {}, "A-B": {}}}, "share a folder"),
+        ({"workers": 0}, "workers must be"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.delenv("NER_MTL_DATA", raising=False)
+    with pytest.raises(ner_mtl.NerMtlError, match=message):
+        ner_mtl.benchmark(**{"encoders": "bilstm", "tasks": "sample_news"} | arguments, output=tmp_path / "out")
     assert not list(tmp_path.iterdir())
 
 
-def test_a_rows_own_options_win_and_changed_corpora_are_refused(tmp_path):
-    (cell,) = make_cells({"row": {"vectors": "none"}}, ["sample_news"], [1], tmp_path, ["--vectors=navec"], tmp_path)
-    assert TrainingCLI(cell.flags).options.vectors == "none"
+def test_a_folder_in_use_is_refused(tmp_path):
+    with owning(tmp_path), pytest.raises(ner_mtl.NerMtlError, match="another run"):
+        ner_mtl.benchmark(encoders="bilstm", tasks="sample_news", output=tmp_path)
 
-    corpus = tmp_path / "mine.conll"
-    command = ["benchmark", "--encoders=slovnet", f"--tasks=mine={corpus}", f"--output={tmp_path / 'out'}"]
-    corpus.write_text("".join(f"Олег B-PER\nспит O\n{n} O\n\n" for n in range(20)), encoding="utf-8")
-    main(command)
-    corpus.write_text(corpus.read_text("utf-8").replace("Олег", "Иван"), encoding="utf-8")
-    with pytest.raises(SystemExit, match="corpora have changed"):
-        main(command)
+
+def test_documents_in_memory_with_shared_and_own_options(tiny_bert, tmp_path):
+    (news,) = load_tasks("sample_news")
+    splits = {"train": news.train, "dev": news.dev, "test": news.test}
+    rows = {"bert\x1b[2J": {"encoder": str(tiny_bert)}, "small": {"bilstm.hidden_size": 8}}
+    options = {"vectors": "none", "bilstm.hidden_size": 16, "trainer.max_steps": 1, "trainer.accelerator": "cpu"}
+    settings = {"rows": rows, "seeds": [1], "options": options, "output": tmp_path, "workers": 2}
+    report = ner_mtl.benchmark(tasks={"mine": splits}, **settings)
+    assert [(record["row"], record["task"]) for record in report.records] == [(row, "mine") for row in rows]
+    assert "\x1b" not in str(report) and f"{report}\n" == (tmp_path / "results.md").read_text("utf-8")
+    assert yaml.safe_load((tmp_path / "mine/small/seed-1/config.yaml").read_bytes())["bilstm"]["hidden_size"] == 8
+
+    splits["test"] = [replace(document, text=document.text + " Да.") for document in news.test]
+    with pytest.raises(ner_mtl.NerMtlError, match="corpora have changed"):
+        ner_mtl.benchmark(rows={"slovnet": None}, tasks={"mine": splits}, output=tmp_path)
+
+
+def test_it_imports_where_there_is_no_resource_module():
+    script = "import sys; sys.modules['resource'] = sys.modules['fcntl'] = None; import ner_mtl; ner_mtl.benchmark"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def counts(right):

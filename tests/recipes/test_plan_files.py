@@ -4,11 +4,12 @@ import random
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from ner_mtl._internal.yaml_files import YamlFile
+from ner_mtl._internal.options import read_config
 from ner_mtl.cli.main import main
 
 COMMANDS = {
@@ -56,11 +57,11 @@ def own_folder(tmp_path, monkeypatch):
         ("benchmark", "seeds: [1]\nrows:\n\ta: {}", "3: not YAML"),
         ("benchmark", "seeds: [1]\nrows: {ряд: }".encode("cp1251"), "2: this is not UTF-8"),
         ("benchmark", "rows:\n  a: {}\n  a: {}", "3: a is given twice"),
-        ("benchmark", "rows:\n  a:\n    seeds: [yes]", "3: seeds must be"),
+        ("benchmark", "rows:\n  a:\n    seeds: [yes]", "3: .*seeds"),
         ("benchmark", "tasks:\n  - sample_news\n  - nonsense", "3: unknown task"),
         ("benchmark", "rows:\n  a:\n    patience: 2\n    patince: 2\n    nonsense: 1", "4: .*patince"),
-        ("distill", "texts:\n  - a.txt\n  - path: a.txt\n    tokens: 0", "4: a text's tokens"),
-        ("distill", "texts:\n  - a.txt\n  - field: body", "3: a text's path"),
+        ("distill", "texts:\n  - a.txt\n  - path: a.txt\n    tokens: 0", "4: texts.tokens must be"),
+        ("distill", "texts:\n  - a.txt\n  - field: body", "3: .*texts"),
         ("pretrain", "seed: 2\nmask_rate: 7", "2: --mask-rate must be"),
         ("pretrain", "seed: 2\nepochs:", "2: epochs needs a value"),
         ("pretrain", "seed: 2\ntexts: a.txt", "2: texts must be a list"),
@@ -85,7 +86,7 @@ def test_a_mistake_in_a_flag_is_not_laid_on_the_file():
 
 def test_files_as_people_save_them():
     Path("plan.yaml").write_text("a: &a {x: 1, y: 2}\r\nno: {<<: *a, y: 2024-01-31}\r\n0.10: ряд\r\n", "utf-8-sig")
-    assert YamlFile(Path("plan.yaml")).values == {
+    assert read_config(Path("plan.yaml")) == {
         "a": {"x": 1, "y": 2},
         "no": {"x": 1, "y": "2024-01-31"},
         "0.10": "ряд",
@@ -94,8 +95,9 @@ def test_files_as_people_save_them():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_damaged_plans_pass_or_get_a_message_before_the_slow_imports(command, monkeypatch):
-    for slow in "distill.pipeline", "pretrain.run", "pretrain.ten_models", "study.sweep", "training.command":
-        monkeypatch.setitem(sys.modules, f"ner_mtl.{slow}", None)
+    for slow in "distill.run", "pretrain.run", "pretrain.strategies", "sweep.search":
+        monkeypatch.setitem(sys.modules, f"ner_mtl.recipes.{slow}", None)
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: import_module("ner_mtl.recipes.sweep.search"))
     rng, passed = random.Random(0), []
     for number in range(45):
         plan = PLANS[command]

@@ -2,18 +2,19 @@ import csv
 import errno
 import json
 import sqlite3
-import sys
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 import yaml
+from lightning.pytorch import Callback
 
+import ner_mtl
 from ner_mtl import train
+from ner_mtl._internal.locks import owning
 from ner_mtl.cli.main import main
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.encoders.bilstm.options import BiLstmConfig
-from ner_mtl.recipes.sweep.run import Sweep
-from ner_mtl.training.command import TrainingCLI
 
 
 @pytest.fixture
@@ -26,6 +27,31 @@ def sweep(tmp_path, quick_options):
         return list(csv.DictReader((tmp_path / "out/trials.csv").read_text().splitlines()))
 
     return run
+
+
+@pytest.fixture
+def short_sweep(tmp_path):
+    """A grid whose trials take one step each."""
+
+    def run(space, *callbacks, **arguments):
+        options = {"tasks": "sample_news", "vectors": "none", "bilstm.hidden_size": 8, "trainer.max_steps": 1}
+        options |= {"trainer.accelerator": "cpu"} | ({"trainer.callbacks": list(callbacks)} if callbacks else {})
+        return ner_mtl.sweep(space=space, sampler="grid", options=options, output=tmp_path / "out", **arguments)
+
+    return run
+
+
+class Stop(Callback):
+    def __init__(self, error, trials_before=0):
+        self.error, self.left = error, [None] * trials_before
+
+    def __deepcopy__(self, _):
+        return self
+
+    def setup(self, *_, **__):
+        if not self.left:
+            raise self.error
+        self.left.pop()
 
 
 def age_heartbeats(tmp_path):
@@ -77,39 +103,50 @@ def test_a_failed_trial_says_why_and_the_others_stand(sweep, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt(), SystemExit("killed"), OSError(errno.ENOSPC, "No space")])
-def test_a_stopped_trial_is_run_again(sweep, tmp_path, monkeypatch, stop):
-    def stop_at_second(self, trial, flags):
-        if trial.number == 1:
-            raise stop
-        return trial.params["bilstm.dropout"]
-
-    monkeypatch.setattr(Sweep, "_train", stop_at_second)
-    with pytest.raises(SystemExit):
-        sweep(sampler="grid", space={"bilstm.dropout": [0.0, 0.1, 0.2]})
+def test_a_stopped_trial_is_run_again(short_sweep, tmp_path, monkeypatch, stop):
+    space = {"bilstm.dropout": [0.0, 0.1]}
+    with pytest.raises((KeyboardInterrupt, type(stop))):
+        short_sweep(space, Stop(stop, trials_before=1))
     with closing(sqlite3.connect(tmp_path / "out/study.db")) as database, database:
         database.execute("DELETE FROM trial_heartbeats")  # as if it was stopped before its first
-    monkeypatch.setattr("ner_mtl.recipes.sweep.run.time", SimpleNamespace(sleep=lambda _: age_heartbeats(tmp_path)))
-    assert sorted(trial["dev_score"] for trial in sweep()) == ["0.0", "0.1", "0.2"]
+    monkeypatch.setattr("ner_mtl.recipes.sweep.search.time", SimpleNamespace(sleep=lambda _: age_heartbeats(tmp_path)))
+    assert sorted(trial["bilstm.dropout"] for trial in short_sweep(space).records) == [0.0, 0.1]
 
 
-def test_a_trial_that_always_kills_its_process_is_given_up(sweep, tmp_path, monkeypatch):
-    monkeypatch.setattr(TrainingCLI, "train", lambda *_, **__: sys.exit("killed"))
+class Killed(BaseException):
+    pass
+
+
+def test_a_trial_that_always_kills_its_process_is_given_up(short_sweep, tmp_path):
     for _ in range(3):
-        with pytest.raises(SystemExit, match="killed"):
-            sweep(sampler="grid", space={"patience": [1]})
+        with pytest.raises(Killed):
+            short_sweep({"patience": [1]}, Stop(Killed()))
         age_heartbeats(tmp_path)
-    with pytest.raises(SystemExit, match="begun 3 times"):
-        sweep()
+    with pytest.raises(ner_mtl.NerMtlError, match="begun 3 times"):
+        short_sweep({"patience": [1]})
 
 
-def test_a_full_or_damaged_database_is_named(sweep, tmp_path, monkeypatch, full_disk, capsys):
-    monkeypatch.setattr(Sweep, "_train", lambda *_: 1.0)
-    with pytest.raises(SystemExit, match=r"study\.db.*free some space"), full_disk(50_000):
-        sweep(sampler="grid", space={"patience": [1]})
-    assert len(sweep()) == 1
+def test_a_full_or_damaged_database_is_named(short_sweep, tmp_path, full_disk):
+    with pytest.raises(ner_mtl.NerMtlError, match=r"study\.db.*free some space"), full_disk(50_000):
+        short_sweep({"patience": [1]})
+    assert len(short_sweep({"patience": [1]}).records) == 1
     (tmp_path / "out/study.db").write_text("damaged" * 100)
-    with pytest.raises(SystemExit, match=r"study\.db.*damaged"):
-        sweep()
+    with pytest.raises(ner_mtl.NerMtlError, match=r"study\.db.*damaged"):
+        short_sweep({"patience": [1]})
+
+
+def test_documents_in_memory_and_options_that_only_some_trials_use(short_sweep, tiny_bert):
+    report = short_sweep({"encoder": ["bilstm", str(tiny_bert)]}, tasks={"mine": load_tasks("sample_news")[0].train})
+    assert [(record["state"], "dev/mine" in record) for record in report.records] == [("complete", True)] * 2
+    assert yaml.safe_load(report.config.read_bytes())["encoder"] == report.best["encoder"]
+    assert str(report).startswith("Trial ")
+
+
+def test_only_workers_with_a_shared_database_share_a_folder(short_sweep, tmp_path):
+    with owning(tmp_path / "out"):
+        with pytest.raises(ner_mtl.NerMtlError, match="another run"):
+            short_sweep({"patience": [1]})
+        assert short_sweep({"patience": [1]}, storage=f"sqlite:///{tmp_path / 'shared.db'}").best == {"patience": 1}
 
 
 @pytest.mark.parametrize(
@@ -120,11 +157,14 @@ def test_a_full_or_damaged_database_is_named(sweep, tmp_path, monkeypatch, full_
         ({"space": {"bilstm.dropout": 0.1}}, "list of values"),
         ({"space": {"bilstm.dropout": {"low": 0, "high": 0.5}}, "sampler": "grid"}, "a grid needs"),
         ({"space": {"tasks": ["sample_news", "mine=nowhere"]}}, "no such file"),
-        ({"spaces": {}}, "unknown key"),
+        ({"spaces": {}}, "unknown option"),
+        ({"space": {"transformer.context": [0, 9]}}, "does not apply"),
+        ({"space": {"tasks": ["gareev,sample_news"]}}, "on request"),
         ({"trials": 3}, "at least one"),
     ],
 )
-def test_a_bad_plan_is_refused_before_any_trial(sweep, tmp_path, plan, message):
+def test_a_bad_plan_is_refused_before_any_trial(sweep, tmp_path, plan, message, monkeypatch):
+    monkeypatch.delenv("NER_MTL_DATA", raising=False)
     with pytest.raises(SystemExit, match=message):
         sweep(**plan)
     assert not (tmp_path / "out").exists()

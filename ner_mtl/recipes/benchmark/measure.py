@@ -1,21 +1,18 @@
-"""Measuring one system for the benchmark. It runs as a process of its own, so that the memory is the tagger's alone."""
+"""Measuring a model folder or `slovnet`. It runs as a process of its own, so that the memory is the tagger's alone."""
 
 import json
 import re
-import resource
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
-from typing import Any
 
 import ner_mtl
 from ner_mtl._internal.files import write_whole
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span
-from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.api import evaluate
 from ner_mtl.evaluation.factru import write_factru_answers
 from ner_mtl.evaluation.report import labels_to_score
@@ -46,26 +43,32 @@ def _evaluations(system: str, corpora: Sequence[Corpus], threads: int) -> Iterab
     )
 
 
-def score(system: str, tasks: str, folder: Path, threads: int) -> dict[str, Any]:
+def write_counts(system: str, tasks: str, target: Path, threads: int) -> None:
     """For each task, exact-match counts by test document. Slovnet is scored only where the labels are its own."""
-    counts = {}
+    counts, folder = {}, target.parent
     for task, evaluation in _evaluations(system, load_tasks(tasks), threads):
         counts[task] = evaluation.counts.tolist()
         if task == "factru":
             shutil.rmtree(folder / "factru-answers", ignore_errors=True)
             write_factru_answers(evaluation.predictions, folder / "factru-answers")
-    return counts
+    write_whole(target, json.dumps(counts))
 
 
-def _peak_megabytes() -> float:
-    status = Path("/proc/self/status")
-    if status.exists():  # on Linux, getrusage would count the parent's memory too
-        return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) * 1024 / 1e6
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+def _peak_bytes() -> int:
+    if sys.platform == "linux":  # where getrusage would count the parent's memory too
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def speed(system: str, texts: Sequence[str]) -> dict[str, Any]:
+def write_speed(system: str, tasks: str, target: Path) -> None:
     """From raw text to entities on one thread, each text once, in growing portions until the time is up."""
+    texts = [document.text for document in load_tasks(tasks)[0].test]
     tag: Callable[[Sequence[str]], Iterable[object]]
     if system == SLOVNET:
         from natasha.data import NEWS_EMBEDDING, NEWS_NER
@@ -79,25 +82,9 @@ def speed(system: str, texts: Sequence[str]) -> dict[str, Any]:
         portion, started = texts[done : 2 * done + 4], perf_counter()
         done += sum(1 for _ in tag(portion))
         seconds += perf_counter() - started
-    return {
+    costs = {
         "tokens_per_second": sum(len(tokenize(text).words) for text in texts[:done]) / seconds,
-        "memory_mb": _peak_megabytes(),
+        "memory_mb": _peak_bytes() / 1e6,
         "size_mb": sum(path.stat().st_size for path in files) / 1e6,
     }
-
-
-def main(system: str, tasks: str, output: str, threads: str) -> None:
-    """`system` is a model folder or `slovnet`. `output` is a counts.json or a speed.json."""
-    target = Path(output)
-    if target.stem == "counts":
-        result = score(system, tasks, target.parent, int(threads))
-    else:
-        result = speed(system, [document.text for document in load_tasks(tasks)[0].test])
-    write_whole(target, json.dumps(result))
-
-
-if __name__ == "__main__":
-    try:
-        main(*sys.argv[1:])
-    except (NerMtlError, OSError) as error:
-        sys.exit(f"error: {error}")
+    write_whole(target, json.dumps(costs))

@@ -15,8 +15,8 @@ from ner_mtl._internal.files import atomic_path, write_whole
 from ner_mtl.data.tasks import parse_tasks
 from ner_mtl.evaluation.bootstrap import RESAMPLES, paired_bootstrap
 from ner_mtl.evaluation.report import precision_recall_f1
-from ner_mtl.recipes.benchmark.run import Cell
-from ner_mtl.recipes.tables import as_csv, as_markdown
+from ner_mtl.recipes.benchmark.cells import Cell
+from ner_mtl.recipes.tables import Report, as_csv, as_markdown
 
 _COSTS = {
     "training_minutes": ("Training, min", ".1f"),
@@ -29,7 +29,7 @@ _COSTS = {
 
 def _costs(cell: Cell) -> dict[str, float]:
     costs = json.loads(cell.speed.read_text(encoding="utf-8"))
-    if cell.flags is not None:
+    if not cell.is_peer:
         metrics = cell.run.read_metrics()
         costs["training_minutes"] = metrics["training_seconds"] / 60
         costs["training_cpu_minutes"] = metrics["training_cpu_seconds"] / 60
@@ -109,15 +109,16 @@ def _plot(sections: Sequence[tuple[list[str], list[_Row]]]) -> Figure:
     return figure
 
 
-def write_report(cells: Sequence[Cell], folder: Path) -> str:
-    """Reports the cells that are finished, and returns the Markdown."""
-    grouped: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+def write_report(cells: Sequence[Cell], folder: Path) -> Report:
+    """Of the cells that are finished."""
+    grouped: dict[Path, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
-        if cell.speed.exists() and cell.counts.exists():
-            grouped[cell.tasks][cell.row].append(cell)
+        if not cell.error:
+            grouped[cell.task_set][cell.row].append(cell)
     if not grouped:
-        return ""
-    sections = [(list(parse_tasks(tasks)), list(map(_Row.of, rows.values()))) for tasks, rows in grouped.items()]
+        return Report(folder, [], "")
+    names = {cell.task_set: list(parse_tasks(cell.tasks)) for cell in cells}
+    sections = [(names[task_set], list(map(_Row.of, rows.values()))) for task_set, rows in grouped.items()]
     records: list[dict[str, Any]] = [
         {"tasks": ",".join(tasks), "row": row.name, "seed": seed, "task": task, "score": score, **costs}
         for tasks, rows in sections
@@ -130,4 +131,4 @@ def write_report(cells: Sequence[Cell], folder: Path) -> str:
     write_whole(folder / "results.csv", as_csv(records))
     with atomic_path(folder / "results.png") as draft:
         _plot(sections).savefig(draft)
-    return markdown
+    return Report(folder, records, markdown)

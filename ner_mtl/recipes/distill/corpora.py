@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ner_mtl._internal.files import atomic_path
 from ner_mtl._internal.progress import progress
-from ner_mtl.data.conversion import Splits, write_corpus
 from ner_mtl.data.corpus import Corpus
+from ner_mtl.data.corpus_files import write_corpus
 from ner_mtl.document import Document, Language
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.distill.labels import labelled
@@ -65,5 +65,4 @@ def write_student_corpora(
             added = taught[corpus.name]
             log.info("%s: %d gold documents, %d model-labelled passages", corpus.name, len(corpus.train), len(added))
             train = [*corpus.train] * (gold_repeats if added else 1) + added
-            splits: Splits = {"train": train, "dev": corpus.dev, "test": corpus.test}
-            write_corpus(splits, "jsonl", draft / corpus.name)
+            write_corpus({"train": train, "dev": corpus.dev, "test": corpus.test}, draft / corpus.name, "jsonl")

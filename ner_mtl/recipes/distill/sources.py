@@ -3,24 +3,28 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import unquote
 from uuid import uuid4
 
 import numpy as np
 
+from ner_mtl._internal.bounds import Positive
 from ner_mtl._internal.files import cache_folder, file_sha256
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.catalog.download import download_file
+from ner_mtl.data.io.decoding import codec_name
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.paths import read_documents
 from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
+from ner_mtl.recipes.inputs import is_from_memory
 from ner_mtl.text.sentences import passage_ends
 from ner_mtl.text.tokens import tokenize
 
@@ -40,17 +44,36 @@ class TextSource:
         path: A file or folder, or the address of a file to download.
         sha256: The digest of a file to download.
         name: What to call the download, if its own suffix does not tell its format.
-        field: The field or column with the text.
+        field: The key or column with the text, or several.
         labelled: The file is in a corpus format, such as CoNLL. Only its text is used.
         tokens: Take a sample of this size, which favours passages with rare names. By default, all.
+        format: What one text is, as in `TextOptions`; if `labelled`, the corpus format.
+        encoding: The encoding of its text files.
     """
 
     path: str
     sha256: str | None = None
     name: str | None = None
-    field: str | None = None
+    field: str | list[str] | None = None
     labelled: bool = False
-    tokens: int | None = None
+    tokens: Positive | None = None
+    format: str | None = None
+    encoding: Annotated[str, codec_name] = "utf-8"
+
+    def within(self, folder: Path) -> "TextSource":
+        return self if self.is_address else replace(self, path=str(folder / self.path))
+
+    def updated(self, reading: Mapping[str, Any], tokens: int | None) -> "TextSource":
+        """With the options that are given for all texts, as far as they are for this kind."""
+        keys = () if is_from_memory(self.path) else ("encoding",) if self.labelled else reading
+        return replace(self, tokens=tokens or self.tokens, **{key: reading[key] for key in keys if key in reading})
+
+    def reading(self) -> TextOptions | ReadOptions:
+        if not self.labelled:
+            return TextOptions(self.format, self.field, self.encoding)  # type: ignore[arg-type]
+        if isinstance(self.field, list):
+            raise NerMtlError(f"{self.path} is labelled, so it has one field of text")
+        return ReadOptions(self.format, self.encoding, self.field)
 
     @property
     def file_name(self) -> str:
@@ -73,6 +96,8 @@ class TextSource:
     def fingerprint(self) -> list[object]:
         """All that its texts depend on. A pipe can be read only once, so no two of its fingerprints are alike."""
         path, parts = self.local_path(), list[object](astuple(self))
+        if parts[-2:] == [None, "utf-8"]:  # so that the digests of 0.3.0 hold
+            del parts[-2:]
         for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
             if not file.is_file():
                 return [uuid4()]
@@ -80,9 +105,9 @@ class TextSource:
         return parts
 
     def texts(self) -> Iterable[str]:
-        if self.labelled:
-            return (document.text for document in read_documents(self.local_path()))
-        return (record.text for record in RecordReader([self.local_path()], TextOptions(field=self.field)).read())
+        if isinstance(options := self.reading(), ReadOptions):
+            return (document.text for document in read_documents(self.local_path(), options))
+        return (record.text for record in RecordReader([self.local_path()], options).read())
 
 
 class Passage(NamedTuple):

@@ -11,7 +11,7 @@ from transformers import BertConfig
 
 from ner_mtl._internal.files import file_sha256
 from ner_mtl._internal.stage_cache import shared_stage
-from ner_mtl.data.raw_text import RecordReader, TextOptions
+from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.data.splitting.leaks import held_out_texts
 from ner_mtl.data.tasks import load_tasks
@@ -38,7 +38,7 @@ class Preparation:
     def __init__(self, options: PretrainOptions, cache: Path) -> None:
         self.options, self.cache = options, cache
         self.readers = {
-            corpus: RecordReader(paths, TextOptions(options.format, options.field))
+            corpus: RecordReader(paths, options.reading)
             for corpus in ("general", "texts")
             if (paths := getattr(options, corpus))
         }
@@ -73,7 +73,8 @@ class Preparation:
             own = HeldOut(texts, options.language or detected)
             write_words(reader, folder, own, index, RepeatIndex(excluded) if excluded else None)
 
-        settings = reader.options.format, reader.options.field, options.held_out, options.language
+        settings: tuple[object, ...] = options.format, options.field, options.held_out, options.language
+        settings += () if options.encoding == "utf-8" else (options.encoding,)
         return shared_stage(self.cache, "words", (corpus, files, excluded, settings), write)
 
     def _pieces(self, corpora: list[str]) -> Pieces:

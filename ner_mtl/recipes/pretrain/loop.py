@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +29,7 @@ _REPORTS = 10
 def _stops_deferred() -> Iterator[list[int]]:
     """Ctrl-C and SIGTERM are only noted, so that the step can end and be saved."""
     received: list[int] = []
-    stops = signal.SIGINT, signal.SIGTERM
+    stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     before = {stop: signal.signal(stop, lambda number, _: received.append(number)) for stop in stops}
     try:
         yield received

@@ -3,6 +3,8 @@
 import logging
 import shlex
 import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -13,7 +15,9 @@ import transformers
 from lightning.fabric import Fabric
 from lightning.fabric.strategies import DDPStrategy
 
-from ner_mtl._internal.files import atomic_path, write_whole
+from ner_mtl._internal.files import atomic_path
+from ner_mtl._internal.logs import log_level
+from ner_mtl._internal.options import load_options
 from ner_mtl._internal.stage_cache import StageCache
 from ner_mtl.encoders.transformer.pretrained import open_subwords
 from ner_mtl.errors import NerMtlError
@@ -21,9 +25,10 @@ from ner_mtl.recipes.pretrain.data import Preparation, Prepared
 from ner_mtl.recipes.pretrain.loop import Stage
 from ner_mtl.recipes.pretrain.masking import MaskedLoss, Masker, perplexity
 from ner_mtl.recipes.pretrain.models import starting_model
-from ner_mtl.recipes.pretrain.options import PretrainOptions, corpora_of, flag, parse_options
+from ner_mtl.recipes.pretrain.options import PretrainOptions, corpora_of, flag
 from ner_mtl.recipes.pretrain.passages import Passages
 from ner_mtl.run_folder import RunFolder
+from ner_mtl.training.api import isolated
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +37,16 @@ _LONGEST_WAIT = timedelta(days=3)
 _DIGEST, _OWN_CACHE = ".texts.sha256", ".cache"
 
 
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    with log_level(logging.ERROR, "transformers"), ExitStack() as stack:
+        if transformers.logging.is_progress_bar_enabled():
+            stack.callback(transformers.logging.enable_progress_bar)
+        transformers.logging.disable_progress_bar()
+        yield
+
+
 def _make_fabric(options: PretrainOptions) -> Fabric:
-    for name in "lightning.fabric", "lightning.pytorch":
-        logging.getLogger(name).setLevel(logging.WARNING)
     is_distributed = options.devices * options.nodes > 1
     strategy = DDPStrategy(timeout=_LONGEST_WAIT, find_unused_parameters=True) if is_distributed else "auto"
     try:
@@ -50,7 +62,7 @@ def _make_fabric(options: PretrainOptions) -> Fabric:
 
 
 def _check_unchanged(folder: RunFolder, options: PretrainOptions) -> None:
-    saved = parse_options(["--config", str(folder.config)]).essentials()
+    saved = load_options(PretrainOptions, folder.config).essentials()
     for key, value in options.essentials().items():
         if saved[key] != value:
             raise NerMtlError(f"{folder.path} began with {flag(key)} {saved[key]}, which --resume cannot change")
@@ -95,44 +107,40 @@ def _train(fabric: Fabric, options: PretrainOptions, data: Prepared, folder: Run
     _train_stage(fabric, options, data, folder)
 
 
-def _tidied(folder: RunFolder) -> dict[str, Any]:
-    """A finished run's metrics, once what it needed only on the way is gone."""
-    for leftover in folder.path / _OWN_CACHE, folder.checkpoint.parent, general_stage(folder).checkpoint.parent:
-        shutil.rmtree(leftover, ignore_errors=True)
-    return folder.read_metrics()
-
-
-def pretrain(options: PretrainOptions, resume: bool = False) -> dict[str, Any] | None:
-    """The run's metrics, in the first process; None in the others."""
-    options = options.settled()
-    folder, fabric = RunFolder(Path(options.output)), _make_fabric(options)
-    is_resumed = resume and folder.config.exists()
+def _run(fabric: Fabric, options: PretrainOptions, folder: RunFolder, is_resumed: bool) -> None:
     preparation, data = Preparation(options, Path(options.cache or folder.path.resolve() / _OWN_CACHE)), None
     if is_resumed:
         _check_unchanged(folder, options)
-        if fabric.is_global_zero:
-            StageCache(folder.path).hold(_DIGEST, preparation.digest(), "the text has changed")
-        if folder.metrics.exists():
-            return _tidied(folder) if fabric.is_global_zero else None
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    if options.threads:
-        torch.set_num_threads(options.threads)
-    torch.set_flush_denormal(True)
-
     if fabric.is_global_zero:
-        if not is_resumed:
-            folder.check_empty()
-        data = preparation.run()
-        if not is_resumed:
-            write_whole(folder.path / _DIGEST, preparation.digest())
+        # A new folder is marked as begun only after the text has been read, so that a mistake does not spoil it.
+        data = None if is_resumed else preparation.run()
         folder.write_config(options.as_yaml())
-    else:
-        logging.getLogger("ner_mtl").setLevel(logging.WARNING)
+        StageCache(folder.path).hold(_DIGEST, preparation.digest(), "the text has changed")
+    if folder.metrics.exists():
+        return
+    if fabric.is_global_zero:
+        data = data or preparation.run()
     fabric.launch()
     try:
         _train(fabric, options, fabric.broadcast(data), folder)  # type: ignore[arg-type]
     except KeyboardInterrupt:
         log.info("Stopped. To go on: ner-mtl pretrain --output %s --resume", shlex.quote(options.output))
         raise
-    return _tidied(folder) if fabric.is_global_zero else None
+
+
+def run_pretraining(options: PretrainOptions, resume: bool) -> dict[str, Any]:
+    """For settled options: the run's metrics, which are empty in all processes but the first."""
+    folder = RunFolder(Path(options.output))
+    with isolated(), _quiet_transformers(), ExitStack() as stack:
+        fabric = _make_fabric(options)
+        if fabric.is_global_zero:
+            stack.enter_context(RunFolder.claim(folder.path, resume))
+        if options.threads:
+            torch.set_num_threads(options.threads)
+        torch.set_flush_denormal(True)
+        _run(fabric, options, folder, resume and folder.config.exists())
+        if not fabric.is_global_zero:
+            return {}
+        for leftover in folder.path / _OWN_CACHE, folder.checkpoint.parent, general_stage(folder).checkpoint.parent:
+            shutil.rmtree(leftover, ignore_errors=True)
+        return folder.read_metrics()

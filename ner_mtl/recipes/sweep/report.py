@@ -1,6 +1,8 @@
 """What a sweep leaves in its folder: the best config, every trial, and plots."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,8 +11,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from ner_mtl._internal.files import atomic_path, write_whole
 from ner_mtl.errors import NerMtlError
-from ner_mtl.recipes.sweep.run import Sweep, finished_trials
-from ner_mtl.recipes.sweep.space import Space
+from ner_mtl.recipes.sweep.api import SweepReport
+from ner_mtl.recipes.sweep.space import Space, decoded
 from ner_mtl.recipes.tables import as_csv
 
 _COLUMNS = 3
@@ -41,10 +43,9 @@ def _plot(trials: list[FrozenTrial], space: Space) -> Figure:
     return figure
 
 
-def write_report(sweep: Sweep, folder: Path) -> str:
-    """Returns a summary for the terminal."""
-    study = sweep.open()
-    trials = finished_trials(study)
+def write_report(
+    trials: list[FrozenTrial], space: Space, as_yaml: Callable[[dict[str, Any]], str], folder: Path
+) -> SweepReport:
     records = [
         {"trial": trial.number, "state": trial.state.name.lower(), "dev_score": trial.value}
         | {f"dev/{task}": score for task, score in trial.user_attrs.get("dev", {}).items()}
@@ -53,13 +54,14 @@ def write_report(sweep: Sweep, folder: Path) -> str:
         for trial in trials
     ]
     write_whole(folder / "trials.csv", as_csv(records))
-    if not any(trial.state == TrialState.COMPLETE for trial in trials):
+    if not (complete := [trial for trial in trials if trial.state == TrialState.COMPLETE]):
         raise NerMtlError(f"no trial ended well. {records[-1]['error'] if records else ''}")
-    best = study.best_trial
-    write_whole(folder / "best.yaml", sweep.command(best.params).as_yaml())
+    best, config = max(complete, key=lambda trial: trial.values[0]), folder / "best.yaml"
+    write_whole(config, as_yaml(best.params))
     with atomic_path(folder / "sweep.png") as draft:
-        _plot(trials, sweep.space).savefig(draft)
-    return (
+        _plot(trials, space).savefig(draft)
+    summary = (
         f"Trial {best.number} is the best of {len(trials)}, with {best.value:.2f} on dev: {best.params}\n"
-        f"To train it: python -m ner_mtl.train --config {folder / 'best.yaml'}"
+        f"To train it: python -m ner_mtl.train --config {config}"
     )
+    return SweepReport(folder, records, summary, decoded(best.params), config)

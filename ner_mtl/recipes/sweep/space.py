@@ -1,20 +1,21 @@
 """What a sweep may vary: for each training option, a list of values or a range."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from optuna import Trial
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from ner_mtl._internal.yaml_files import YamlFile
+from ner_mtl._internal.options import Config
 
 Space = dict[str, BaseDistribution]
 
 
 def _distribution(values: Any, current: Any) -> BaseDistribution:
     if isinstance(values, list):
-        # Optuna stores only plain values, and a flag takes a list or a mapping as JSON.
+        # Optuna stores only plain values.
         return CategoricalDistribution([json.dumps(v) if isinstance(v, list | dict) else v for v in values])
     if not isinstance(current, float) and all(isinstance(value, int) for value in values.values()):
         return IntDistribution(**values)
@@ -23,16 +24,26 @@ def _distribution(values: Any, current: Any) -> BaseDistribution:
     return FloatDistribution(**numbers)
 
 
-def read_space(plan: YamlFile, config: Any) -> Space:
-    """The options' current values in `config` tell whether {low: 0, high: 1} means whole numbers."""
-    distributions, current = {}, dict(config.items())
-    for key, values in plan.values["space"].items():
+def read_space(planned: Config, current: Mapping[str, Any]) -> Space:
+    """The options' current values tell whether {low: 0, high: 1} means whole numbers."""
+    distributions = {}
+    for key, values in planned.items():
         try:
             distributions[key] = _distribution(values, current.get(key))
         except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
             advice = "give a list of values, or a range such as {low: 0.001, high: 0.01, log: true}"
-            raise plan.error(f"{key}: {advice} ({error})", "space", key) from error
+            raise planned.error(f"{key}: {advice} ({error})", key) from error
     return distributions
+
+
+def decoded(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A trial's values, with lists and mappings as the plan has them."""
+    values = dict(params)
+    for key, value in params.items():
+        if str(value).startswith(("[", "{")):
+            with suppress(ValueError):
+                values[key] = json.loads(value)
+    return values
 
 
 def suggest(trial: Trial, key: str, distribution: BaseDistribution) -> None:
@@ -53,7 +64,7 @@ def telling_values(distribution: BaseDistribution) -> list[Any]:
     return [distribution.low, distribution.high]
 
 
-def current_point(space: Space, config: Any) -> dict[str, Any]:
+def current_point(space: Space, config: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `config` that the space holds, as the space spells them."""
     point = {}
     for key, distribution in space.items():

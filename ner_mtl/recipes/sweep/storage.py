@@ -1,17 +1,18 @@
 """The database of a sweep."""
 
+import logging
 import sqlite3
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import optuna
-from optuna.exceptions import StorageInternalError
+from optuna.exceptions import ExperimentalWarning, StorageInternalError
 from optuna.storages import RDBStorage, RetryHeartbeatStaleTrialCallback
 from sqlalchemy.exc import SQLAlchemyError
 
 from ner_mtl._internal.database import database_error
+from ner_mtl._internal.logs import log_level
 from ner_mtl.errors import NerMtlError
 
 SQLITE = "sqlite:///"
@@ -22,8 +23,6 @@ class Storage(RDBStorage):
     """A running trial has a heartbeat. Once that has stopped, as after a kill, the trial is queued again."""
 
     def __init__(self, address: str) -> None:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
         retry = RetryHeartbeatStaleTrialCallback()
         try:
             super().__init__(address, heartbeat_interval=_HEARTBEAT_SECONDS, heartbeat_stale_trial_callback=retry)
@@ -37,10 +36,12 @@ class Storage(RDBStorage):
 
 
 @contextmanager
-def plain_errors(address: str) -> Iterator[None]:
-    """Optuna wraps the database's errors, and may fail again while it handles them."""
+def using_storage(address: str) -> Iterator[None]:
+    """Hide Optuna's notes, and unwrap the database's errors. It may fail again while it handles them."""
     try:
-        yield
+        with log_level(logging.ERROR, "optuna"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ExperimentalWarning)
+            yield
     except Exception as error:
         cause: BaseException | None = error
         while cause and not isinstance(cause, SQLAlchemyError):

@@ -5,10 +5,12 @@ import random
 import pytest
 import yaml
 
+import ner_mtl
+from ner_mtl._internal.locks import owning
+from ner_mtl._internal.options import load_options
 from ner_mtl.cli.main import main
-from ner_mtl.recipes.plans import as_flags
-from ner_mtl.recipes.pretrain.options import parse_options
-from ner_mtl.recipes.pretrain.ten_models import MODELS, TenModels
+from ner_mtl.recipes.pretrain.options import PretrainOptions
+from ner_mtl.recipes.pretrain.strategies import MODELS, Comparison
 
 
 @pytest.fixture
@@ -57,6 +59,21 @@ def test_one_command_gives_the_table_and_a_repeat_trains_nothing(small_flags, ge
 @pytest.mark.parametrize(("name", "folds"), [("ten_models", True), ("ten_models_small", False)])
 def test_the_shipped_plans_are_valid_and_keep_scored_text_out(name, folds, request, tmp_path):
     plan = yaml.safe_load((request.config.rootpath / "configs" / f"{name}.yaml").read_text("utf-8"))
-    options = parse_options([f"--config={json.dumps(plan['pretraining'])}", "--general=a.txt", "--texts=b.txt"])
-    options = TenModels(options, as_flags(plan["training"]), plan["task"], tmp_path).pretraining
+    texts = {"general": [__file__], "texts": [__file__], "output": tmp_path}
+    options = load_options(PretrainOptions, plan["pretraining"], texts)
+    options = Comparison(options, [plan["training"]], plan["task"]).pretraining
     assert options.exclude_tasks == plan["task"] and options.exclude_train == folds
+
+
+def test_mistakes_are_refused_before_any_pretraining(corpus, tmp_path):
+    def compare(**changes):
+        given = {"texts": ["Сплав."], "general": ["Река."], "task": {"own:mlp+relations": corpus}} | changes
+        ner_mtl.compare_strategies({"pretraining": {"model": "scratch"}}, output=tmp_path / "out", **given)
+
+    with pytest.raises(ner_mtl.NerMtlError, match="with a relation head"):
+        compare(task={"own": corpus})
+    with pytest.raises(ner_mtl.NerMtlError, match="hidden_size does not apply"):
+        compare(training={"bilstm.hidden_size": 8})
+    with owning(tmp_path / "out"), pytest.raises(ner_mtl.NerMtlError, match="another run"):
+        compare()
+    assert not list((tmp_path / "out").glob("[!.]*"))
