@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 import ner_mtl
+from ner_mtl import write_corpus
 from ner_mtl._internal.files import atomic_path
-from ner_mtl.data.conversion import write_corpus
 from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Span
@@ -82,9 +82,9 @@ def _write(path, words):
 
             pyarrow.parquet.write_table(pyarrow.table({"text": texts}), path)
         case "corpus.jsonl" | "corpus.spacy" | "corpus.parquet":
-            write_corpus(_labelled(words), path.suffix[1:], path)
+            write_corpus(_labelled(words), path, path.suffix[1:])
         case "relations.jsonl":
-            write_corpus(load_tasks("nerel")[0].train[:10], "jsonl", path)
+            write_corpus(load_tasks("nerel")[0].train[:10], path, "jsonl")
         case plan:
             path.write_text(json.dumps(PLANS[plan]))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from ner_mtl.data.conversion import write_corpus
+from ner_mtl import write_corpus
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
@@ -59,7 +59,7 @@ def main():
         for row, size in enumerate(sizes):
             folder = arguments.output / f"{arguments.label}-{size}-{seed}"
             if not (folder / "corpus").exists():
-                write_corpus({"train": drawn(train, size, seed), "dev": dev, "test": test}, "jsonl", folder / "corpus")
+                write_corpus({"train": drawn(train, size, seed), "dev": dev, "test": test}, folder / "corpus", "jsonl")
             for number, (start, flags) in enumerate(STARTS.items()):
                 own = [f"--tasks=new={folder / 'corpus'}", f"--seed_everything={seed}", f"--output={folder}/{number}"]
                 metrics = TrainingCLI([*FLAGS, *flags, *own]).train(export=False)

@@ -1,31 +1,38 @@
 """A corpus from a file, folder or archive in any known format, with the splits that its names give."""
 
-import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from ner_mtl._internal.files import visible_files
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.corpus import Split, kind_of
-from ner_mtl.data.formats import detect
-from ner_mtl.data.formats.dataset_files import check_whole
+from ner_mtl.data.formats.conversion_warnings import counted, note
+from ner_mtl.data.formats.registry import Detector
 from ner_mtl.data.io.archives import is_archive, unpack
+from ner_mtl.data.io.streams import content_suffix
 from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.data.splitting.splits import Parts
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
-
-log = logging.getLogger(__name__)
 
 _SPLIT_WORDS: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "devset", "val", "valid", "validation", "testa"), "dev"),
     **dict.fromkeys(("test", "testing", "testset", "testb"), "test"),
 }
-_BESIDE_DATASETS = re.compile(r"(label2id|id2label|classes|notes|config|meta|metadata|vocab)\.", re.IGNORECASE)
+_DATA_SUFFIX = re.compile(r"|\.(txt|[ct]sv|conll\w*|iob\w*|bio\w*|bilou|bmes|ner|pos|train|dev|val\w*|test\w?)")
+# Files that usually describe a corpus. One is read only if it turns out to hold entities.
+_SIDE_FILE = re.compile(
+    r"(?i)(readme|licen[cs]e|copying|changelog|labels?|tags|classes|label2id|id2label|label_config|notes|config"
+    r"|meta|metadata|vocab|dataset_(dict|infos?))(\.txt|\.json|\.[ct]sv)?"
+)
+
+# The documents of each file, by the part of its path that may name a split.
+_Files = list[tuple[PurePath, list[Document]]]
 
 
 def named_split(names: Iterable[str]) -> Split | None:
@@ -45,63 +52,77 @@ def _check_splits_named(files: Sequence[PurePath], shown: Path) -> None:
         raise InputError(shown / splits[None], "is not named train, validation or test; rename it or move it away")
 
 
-def _data_files(folder: Path, shown: Path) -> list[Path]:
+def _read_file(path: Path, detector: Detector) -> tuple[PurePath, list[Document]]:
+    format = detector.format_of(path)
+    assert format.read
+    # A file that is one document is named for its subject, which may be a test.
+    return path.parent if format.is_standoff else path, format.read(path, detector.options)
+
+
+def _holds_entities(path: Path, detector: Detector) -> bool:
+    with suppress(InputError), counted(None):
+        documents = _read_file(path, detector)[1] if path.is_file() else []
+        return any(document.spans for document in documents) and kind_of(documents) == "entities"
+    return False
+
+
+def _data_files(folder: Path, shown: Path, detector: Detector) -> list[Path]:
     everything = visible_files(folder)
-    files = [file for file in everything if not detect.file_read_instead(file) and not detect.is_note(file)]
-    is_standoff = any(map(detect.standoff_reader, files))
-    data: list[Path] = []
-    skipped: list[Path] = []
-    for file in files:
-        is_unlabelled_text = is_standoff and file.suffix.lower() == ".txt"
-        is_data = detect.standoff_reader(file) or is_archive(file) or detect.has_data_name(file)
-        (data if is_data and not is_unlabelled_text else skipped).append(file)
-    if not data:
-        raise InputError(shown, "holds no corpus files in a known format")
-    if skipped:
-        example = skipped[0].relative_to(folder)
-        log.warning(
-            "%s: skipped files with no labels or of unknown kinds: %d, such as %s", shown, len(skipped), example
-        )
-    binary = list(filter(detect.is_binary, data))
-    texts = [file for file in data if not detect.is_binary(file) and not (binary and _BESIDE_DATASETS.match(file.name))]
-    if not texts:
-        check_whole(everything)
+    formats = {file: detector.by_name(file) for file in everything if not detector.main_file(file)}
+    stated = detector.stated
+    has_standoff = any(format.is_standoff for found in formats.values() for format in found)
+    has_stated = any(format.read is stated.read for found in formats.values() for format in found) if stated else False
+    texts, binary = [], []
+    for file, found in formats.items():
+        if stated and (has_stated or stated.is_standoff or stated.is_binary):
+            is_data = any(format.read is stated.read for format in found)
+        else:
+            is_unlabelled_text = has_standoff and file.suffix.lower() == ".txt"
+            is_data = bool(found or _DATA_SUFFIX.fullmatch(content_suffix(file))) and not is_unlabelled_text
+            is_data |= bool(stated) and file.suffix.lower() not in (".md", ".conf")
+        if (is_data or is_archive(file)) and (not _SIDE_FILE.fullmatch(file.name) or _holds_entities(file, detector)):
+            (binary if found and found[0].is_binary else texts).append(file)
+        else:
+            note("skipped files with no labels or of unknown kinds", 1, file)
+    if not texts and not binary:
+        raise InputError(shown, "holds no corpus files in a known format; to read them all as one, give --format")
+    if texts:  # beside text files, binary ones are nearly always made from them
+        note("skipped DocBin and dataset files beside text ones", len(binary))
+    else:
         _check_splits_named([file.relative_to(folder) for file in binary], shown)
-    elif binary:  # beside text files, these are nearly always made from them
-        log.warning("%s: skipped DocBin and dataset files beside text ones: %d", shown, len(binary))
+    for check in {format.check_folder for file in texts or binary for format in formats[file] if format.check_folder}:
+        check(everything)
     return texts or binary
 
 
-def _read_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
-    """The documents of each file, by the part of its path that may name a split."""
+def _read_files(path: Path, detector: Detector) -> _Files:
     if not path.exists():
         raise InputError(path, "no such file or folder")
     if path.is_dir():
-        return _read_folder(path, path)
+        return _read_folder(path, path, detector)
     if not path.is_file():  # telling the format takes a reading of its own
         raise InputError(path, "is a pipe or a device; save the corpus as a file")
-    if is_archive(path):
-        with TemporaryDirectory() as scratch:
-            unpack(path, Path(scratch))
-            try:
-                return _read_folder(Path(scratch), path)
-            except InputError as error:
-                raise InputError(str(error.path).replace(scratch, str(path)), error.problem, error.line) from None
-    path = detect.file_read_instead(path) or path
-    # A file that is one document is named for its subject, which may be a test.
-    return [(path.parent if detect.standoff_reader(path) else path, detect.find_reader(path)(path))]
+    if not is_archive(path):
+        return [_read_file(detector.main_file(path) or path, detector)]
+    with TemporaryDirectory() as scratch:
+        unpack(path, Path(scratch))
+        try:
+            return _read_folder(Path(scratch), path, detector)
+        except InputError as error:
+            raise InputError(str(error.path).replace(scratch, str(path)), error.problem, error.line) from None
 
 
-def _read_folder(folder: Path, shown: Path) -> list[tuple[PurePath, list[Document]]]:
+def _read_folder(folder: Path, shown: Path, detector: Detector) -> _Files:
     found = []
-    for file in progress(_data_files(folder, shown), f"reading {shown.name}", unit="file"):
+    for file in progress(_data_files(folder, shown, detector), f"reading {shown.name}", unit="file"):
         if is_archive(file) and folder != shown:
             raise InputError(file, "an archive inside an archive; unpack the outer one first")
-        found += [(file / place if is_archive(file) else place, documents) for place, documents in _read_files(file)]
+        files = _read_files(file, detector)
+        found += [(file / place if is_archive(file) else place, documents) for place, documents in files]
     return [(place.relative_to(folder), documents) for place, documents in found]
 
 
-def _check_one_kind(path: Path, files: Sequence[tuple[PurePath, list[Document]]]) -> None:
+def _check_one_kind(path: Path, files: _Files) -> None:
     # A file of lone one-word entities looks like either kind.
     places = {kind_of(each): place for place, each in files if any(len(one.text.split()) > 1 for one in each)}
     if len(places) > 1:
@@ -109,20 +130,20 @@ def _check_one_kind(path: Path, files: Sequence[tuple[PurePath, list[Document]]]
         raise InputError(path, f"{problem}; make them two tasks")
 
 
-def _checked_files(path: Path) -> list[tuple[PurePath, list[Document]]]:
-    files = _read_files(path)
-    empty = [place for place, documents in files if not documents]
+def _checked_files(path: Path, options: ReadOptions) -> _Files:
+    with counted(f"{path}:"):
+        files = _read_files(path, Detector(options))
+        empty = [place for place, documents in files if not documents]
+        note("files with no documents", len(empty) * (len(files) > 1), Path(*empty[:1]))
     if len(empty) == len(files):
         raise InputError(path, "holds no documents")
-    if empty:
-        log.warning("%s: files with no documents: %d, such as %s", path, len(empty), empty[0])
     _check_one_kind(path, files)
     return [(place, documents) for place, documents in files if documents]
 
 
 def read_parts(path: Path, options: ReadOptions = DEFAULTS) -> Parts:
     """Each file's documents, under its split. Names count only if they tell two splits apart."""
-    files = _checked_files(path)
+    files = _checked_files(path, options)
     common = len(PurePath(os.path.commonpath([place for place, _ in files])).parts)
     parts: Parts = {}
     for place, documents in files:
@@ -132,4 +153,4 @@ def read_parts(path: Path, options: ReadOptions = DEFAULTS) -> Parts:
 
 def read_documents(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
     """All documents, whatever their split."""
-    return [document for _, documents in _checked_files(path) for document in documents]
+    return [document for _, documents in _checked_files(path, options) for document in documents]

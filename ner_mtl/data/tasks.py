@@ -11,7 +11,7 @@ from ner_mtl._internal.files import visible_files
 from ner_mtl.data.catalog.local import how_to_request, local_folder, read_named
 from ner_mtl.data.catalog.named import CORPORA
 from ner_mtl.data.corpus import SPLITS, Corpus, Split
-from ner_mtl.data.label_map import labels_in, relabel, warn_of_unused
+from ner_mtl.data.label_map import check_label_map, labels_in, relabel, warn_of_unused
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.paths import read_parts
 from ner_mtl.data.splitting.groups import check_group
@@ -93,7 +93,7 @@ def check_available(entries: Sequence[TaskEntry]) -> None:
 def read_task(entry: TaskEntry) -> Parts:
     """A task's documents with the splits that they have, after its label map and its paths for splits."""
     options = entry.options
-    reading = replace(options, labels=None, train=None, dev=None, test=None)
+    reading = replace(options, train=None, dev=None, test=None)
     parts: Parts = {split: [list(documents)] for split, documents in (entry.documents or {}).items()}
     if entry.path or entry.named:
         parts = read_parts(entry.path, reading) if entry.path else read_named(str(entry.named))
@@ -106,7 +106,9 @@ def read_task(entry: TaskEntry) -> Parts:
     if options.group:
         check_group(documents_in(parts), options.group, entry.name)
     if options.labels:
-        warn_of_unused(options.labels, labels_in(documents_in(parts)), entry.name)
+        # Numbers may have named a dataset's tags, which the reader has seen to.
+        names = {old: new for old, new in check_label_map(options.labels).items() if not old.isdecimal()}
+        warn_of_unused(names, labels_in(documents_in(parts)), entry.name)
         for documents in chain.from_iterable(parts.values()):
             documents[:] = (relabel(document, options.labels) for document in documents)
     return parts

@@ -2,8 +2,8 @@ import bz2
 
 import pytest
 
+from ner_mtl import read_corpus
 from ner_mtl.data.corpus import kind_of
-from ner_mtl.data.paths import read_documents
 from ner_mtl.errors import InputError
 
 WORDS = ["Анна", "Белова", "Олегу", "в", "Твери"]
@@ -26,7 +26,7 @@ def rows(pattern, tags=IOB2):
     ],
 )
 def test_tag_schemes_agree(write, labelled, tags):
-    assert labelled(read_documents(write("a.conll", rows("{}\t{}\n", tags)))) == ENTITIES
+    assert labelled(read_corpus(write("a.conll", rows("{}\t{}\n", tags)))) == ENTITIES
 
 
 @pytest.mark.parametrize(
@@ -48,30 +48,30 @@ def test_tag_schemes_agree(write, labelled, tags):
     ],
 )
 def test_layouts_agree(write, labelled, content):
-    (document,) = read_documents(write("a.txt", content))
+    (document,) = read_corpus(write("a.txt", content))
     assert (document.text, labelled([document])) == (" ".join(WORDS), ENTITIES)
 
 
 def test_io_tags_are_entities_and_others_word_labels(write, labelled):
-    assert labelled(read_documents(write("a.txt", rows("{} {}\n", "PER PER O O LOC")))) == ENTITIES[::2]
-    assert kind_of(read_documents(write("b.txt", rows("{} {}\n", "PROPN PROPN PROPN ADP PROPN")))) == "words"
+    assert labelled(read_corpus(write("a.txt", rows("{} {}\n", "PER PER O O LOC")))) == ENTITIES[::2]
+    assert kind_of(read_corpus(write("b.txt", rows("{} {}\n", "PROPN PROPN PROPN ADP PROPN")))) == "words"
 
 
 def test_awkward_tokens_survive(write):
-    (document,) = read_documents(write("a.conll", '#\tO\n""""\tO\n"\tO\n10 000\tB-SUM\n \tO\n,\tO\n'))
+    (document,) = read_corpus(write("a.conll", '#\tO\n""""\tO\n"\tO\n10 000\tB-SUM\n \tO\n,\tO\n'))
     assert document.text == '# " " 10 000,'
 
 
 def test_sentences_are_documents_unless_documents_are_marked(write):
     sentences = "Тверь B-LOC\n\nТула I-LOC\n\n"
-    assert [each.text for each in read_documents(write("a.conll", sentences))] == ["Тверь", "Тула"]
-    marked = read_documents(write("b.conll", f"-DOCSTART- O\n\n{sentences}" * 2))
+    assert [each.text for each in read_corpus(write("a.conll", sentences))] == ["Тверь", "Тула"]
+    marked = read_corpus(write("b.conll", f"-DOCSTART- O\n\n{sentences}" * 2))
     assert [(each.text, len(each.spans), len(each.sentences)) for each in marked] == [("Тверь\nТула", 2, 2)] * 2
 
 
 def test_compressed_wikiner_has_an_article_a_document(write):
     content = "\nТверь|S|I-LOC\nТула|S|I-LOC\n\n||PUNCT|O Омск|S|I-LOC\n"
-    documents = read_documents(write("aij-wikiner-ru-wp3.bz2", bz2.compress(content.encode())))
+    documents = read_corpus(write("aij-wikiner-ru-wp3.bz2", bz2.compress(content.encode())))
     assert [each.text for each in documents] == ["Тверь\nТула", "| Омск"]
 
 
@@ -83,7 +83,7 @@ def conllu(*words):
 def test_conllu(write, labelled, name):
     words = ("1-2", "Идётснег", "_", "_"), (1, "Идёт", "VERB", "_"), (2, "снег", "NOUN", "SpaceAfter=No")
     content = "# text = …\n" + conllu(*words, ("2.1", "_", "_", "_"), (3, "!", "PUNCT", "_"))
-    (document,) = read_documents(write(name, content))
+    (document,) = read_corpus(write(name, content))
     assert document.text == "Идёт снег!"
     assert labelled([document]) == [("Идёт", "VERB"), ("снег", "NOUN"), ("!", "PUNCT")]
 
@@ -91,7 +91,7 @@ def test_conllu(write, labelled, name):
 @pytest.mark.parametrize(("separator", "gap"), [("\t", "\n"), ("\t", ""), (";", ";;;\n"), (",", "\n")])
 def test_kaggle(write, labelled, separator, gap):
     content = f'Id|Num|Word|Prediction\n0|1|Да|PART#_\n1|2|","|PUNCT#_\n{gap}2|1|Снег|NOUN#Case=Nom\n3|2|" "|X#_\n'
-    documents = read_documents(write("train.csv", content.replace("|", separator)))
+    documents = read_corpus(write("train.csv", content.replace("|", separator)))
     assert len(documents) == 2
     assert labelled(documents) == [("Да", "PART"), (",", "PUNCT"), ("Снег", "NOUN")]
 
@@ -112,4 +112,4 @@ def test_kaggle(write, labelled, separator, gap):
 )
 def test_errors_name_the_line(write, name, content, message):
     with pytest.raises(InputError, match=message):
-        read_documents(write(name, content))
+        read_corpus(write(name, content))

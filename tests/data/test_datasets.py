@@ -7,9 +7,8 @@ from datasets import ClassLabel, Dataset, DatasetDict, List, load_from_disk
 from fuzzing import check_document, json_mutants, parsed_or_refused
 from pyarrow import parquet
 
-from ner_mtl.data.conversion import from_dataset, read_corpus, to_dataset, write_corpus
+from ner_mtl import from_dataset, read_corpus, read_splits, to_dataset, write_corpus
 from ner_mtl.data.corpus import kind_of
-from ner_mtl.data.paths import read_documents
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.errors import InputError
 
@@ -28,15 +27,15 @@ def numbered(tags=(1, 2, 0, 3, 0), rows=1):
 
 def test_what_we_write_suits_the_recipe(tmp_path):
     corpus = {"train": [DOCUMENT], "dev": [Document("b", "Тула", [Span(0, 4, "CITY")])]}
-    write_corpus(corpus, "datasets", tmp_path / "saved")
-    write_corpus(corpus, "parquet", tmp_path / "hub")
+    write_corpus(corpus, tmp_path / "saved", "datasets")
+    write_corpus(corpus, tmp_path / "hub", "parquet")
     saved = load_from_disk(tmp_path / "saved")
     assert saved["train"].features == saved["validation"].features
     assert saved["train"].features["ner_tags"].feature.names[:5] == ["O", "B-CITY", "I-CITY", "B-LOC", "I-LOC"]
     assert list(saved["train"]["tokens"]) == [["Банк", "Твери", "растёт", "."], ["Анна", "там", "."], ["Всё"]]
     assert list(saved["train"]["ner_tags"]) == [[5, 6, 0, 0], [7, -100, -100], [-100]]
     assert Dataset(parquet.read_table(tmp_path / "hub/validation.parquet")).features == saved["train"].features
-    assert from_dataset(saved) == read_corpus(tmp_path / "hub") == read_corpus(tmp_path / "saved")
+    assert from_dataset(saved) == read_splits(tmp_path / "hub") == read_splits(tmp_path / "saved")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_unknown_tags_own_text_and_chosen_columns(labelled):
     [
         ({"tokens": [["а"]], "tags": [[1]]}, "the tag 1 in tags has no name"),
         ({"tokens": [["а"]], "tags": [["1"]]}, "has no name"),
-        ({"tokens": [["а"], ["б"]], "tags": [["O"], []]}, "row 1: tokens and tags must be lists of one length"),
+        ({"tokens": [["а"], ["б"]], "tags": [["O"], []]}, "Dataset:2: tokens and tags must be lists of one length"),
         ({"tokens": [["а", "б"]], "tags": [["B-PER", "LOC"]]}, "'LOC' in tags has no prefix"),
         ({"tokens": [[5]], "tags": [["O"]]}, "tokens must be strings"),
         ({"text": ["а"], "label": [1]}, "it has 'text', 'label'"),
@@ -82,7 +81,7 @@ def test_a_saved_folder_is_read_without_its_caches_and_only_if_whole(tmp_path, l
     splits.save_to_disk(tmp_path, num_shards={"train": 2, "valid": 1, "test": 1})
     load_from_disk(tmp_path).map(lambda row: {"ner_tags": [0] * 5})
     assert list(tmp_path.glob("train/cache-*.arrow"))
-    corpus = read_corpus(tmp_path)
+    corpus = read_splits(tmp_path)
     assert {split: labelled(part) for split, part in corpus.items()} == {
         "train": FOUND * 4,
         "dev": FOUND,
@@ -91,10 +90,10 @@ def test_a_saved_folder_is_read_without_its_caches_and_only_if_whole(tmp_path, l
     assert not caplog.text
     (tmp_path / "train/data-00001-of-00002.arrow").unlink()
     with pytest.raises(InputError, match=r"00002\.arrow' is missing"):
-        read_corpus(tmp_path)
+        read_splits(tmp_path)
     shutil.rmtree(tmp_path / "train")
     with pytest.raises(InputError, match=r"train/state\.json' is missing"):
-        read_corpus(tmp_path)
+        read_splits(tmp_path)
 
 
 def test_a_hub_repository(write, tmp_path, labelled):
@@ -107,34 +106,34 @@ def test_a_hub_repository(write, tmp_path, labelled):
     table = table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": old_features}})})
     for name in "train-00000-of-00002-1a2b", "validation-00000-of-00001", "train-00001-of-00002-3c4d":
         parquet.write_table(table, last := tmp_path / f"data/{name}.parquet")
-    assert {split: labelled(part) for split, part in read_corpus(tmp_path).items()} == {
+    assert {split: labelled(part) for split, part in read_splits(tmp_path).items()} == {
         "train": FOUND * 2,
         "dev": FOUND,
     }
     last.write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(InputError, match="Git LFS pointer"):
-        read_corpus(tmp_path)
+        read_splits(tmp_path)
     last.unlink()
     with pytest.raises(InputError, match="1 of its 2 shards"):
-        read_corpus(tmp_path)
+        read_splits(tmp_path)
 
 
 def test_rows_in_json_lines(write, labelled):
     row = {"text": " ".join(WORDS), "tokens": WORDS, "ner_tags": ["B-PER", "I-PER", "O", "B-LOC", "O"]}
-    assert labelled(read_documents(write("a.jsonl", json.dumps(row)))) == FOUND
-    assert labelled(read_documents(write("b.jsonl", json.dumps(row | {"entities": [[0, 4, "A"]]})))) == [("Анна", "A")]
+    assert labelled(read_corpus(write("a.jsonl", json.dumps(row)))) == FOUND
+    assert labelled(read_corpus(write("b.jsonl", json.dumps(row | {"entities": [[0, 4, "A"]]})))) == [("Анна", "A")]
     with pytest.raises(InputError, match=r"c\.jsonl:2: expected tokens and ner_tags"):
-        read_documents(write("c.jsonl", json.dumps(row) + '\n{"text": "а"}'))
+        read_corpus(write("c.jsonl", json.dumps(row) + '\n{"text": "а"}'))
 
 
 def test_fuzz_rows(write):
     dataset = to_dataset([DOCUMENT])
     names = dict(enumerate(dataset.features["ner_tags"].feature.names))
     rows = [row | {"ner_tags": list(map(names.get, row["ner_tags"]))} for row in dataset]
-    assert read_documents(write("a.json", json.dumps(rows))) == [DOCUMENT]
+    assert read_corpus(write("a.json", json.dumps(rows))) == [DOCUMENT]
     for mutant in json_mutants(rows, 300):
         with parsed_or_refused(mutant, naming="a.json"):
-            for document in (documents := read_documents(write("a.json", json.dumps(mutant)))):
+            for document in (documents := read_corpus(write("a.json", json.dumps(mutant)))):
                 check_document(document, kind_of(documents))
 
 

@@ -4,7 +4,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Corpus
 from spacy.training.converters import conll_ner_to_docs, conllu_to_docs
 
-from ner_mtl.data.conversion import from_docbin, to_docbin, write_corpus
+from ner_mtl import from_docbin, to_docbin, write_corpus
 from ner_mtl.data.corpus import kind_of
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.errors import InputError
@@ -25,7 +25,7 @@ def read(*docs, **options):
 
 
 def test_spacy_trains_on_what_we_write(nlp, tmp_path):
-    write_corpus([DOCUMENT], "spacy", tmp_path / "train.spacy")
+    write_corpus([DOCUMENT], tmp_path / "train.spacy", "spacy")
     (example,) = Corpus(tmp_path / "train.spacy")(nlp)
     doc = example.reference
     assert doc.text == DOCUMENT.text
@@ -77,7 +77,7 @@ def test_span_groups(nlp, caplog):
     assert read(doc, layer="other")[0].spans == [Span(0, 4, "WORD")]
     doc.ents = [doc.spans["names"][0]]
     assert read(doc)[0].spans == [BANK]
-    assert "not read: names, other" in caplog.text
+    assert "not read unless --spans names one (names, other)" in caplog.text
 
 
 def test_edited_entities_win_over_what_was_stored_beside_them(nlp, caplog):

@@ -9,19 +9,10 @@ from fuzzing import check_document, mutants, parsed_or_refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ner_mtl import from_dataset, from_docbin, read_corpus, read_splits, to_dataset, to_docbin, write_corpus
 from ner_mtl.cli.main import main
-from ner_mtl.data.conversion import (
-    SUFFIXES,
-    from_dataset,
-    from_docbin,
-    read_corpus,
-    to_dataset,
-    to_docbin,
-    write_corpus,
-)
 from ner_mtl.data.corpus import kind_of
 from ner_mtl.data.formats.standoff import make_span
-from ner_mtl.data.paths import read_documents
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.errors import InputError
@@ -66,15 +57,15 @@ def test_a_converted_corpus_is_the_same_task(tmp_path, capsys, task, form):
 
 @pytest.mark.parametrize("task", ["nerel_bio", "pos"])
 def test_real_corpora_come_back_the_same(real_data, task):
-    documents = read_corpus(task)["test"][:15]
+    documents = read_splits(task)["test"][:15]
     assert all(plain(round_trip(documents)) == plain(documents) for round_trip in ROUND_TRIPS.values())
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_losses_are_counted(tmp_path, caplog, form):
     document = Document("a", "ОАОЗаря \ud83d", [Span(3, 7, "ORG")], sentences=[[(0, 7), (8, 9)]])
-    write_corpus([document], form, path := tmp_path / f"a{SUFFIXES[form]}")
-    assert plain(read_documents(path)) == plain(
+    write_corpus([document], path := tmp_path / f"a.{form}", form)
+    assert plain(read_corpus(path)) == plain(
         [replace(document, text="ОАОЗаря ?", sentences=[[(0, 3), (3, 7), (8, 9)]])]
     )
     assert [message[-3:] for message in caplog.messages] == [": 1"] * 2
@@ -89,17 +80,17 @@ def test_a_full_disk_leaves_nothing(tmp_path, full_disk, form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_fuzz_files(tmp_path, form):
-    write_corpus({"train": read_corpus("sample_news")["dev"][:2]}, form, tmp_path / "out")
+    write_corpus({"train": read_splits("sample_news")["dev"][:2]}, tmp_path / "out", form)
     for file in sorted(file for file in tmp_path.rglob("*") if file.is_file() and file.name != "dataset_info.json"):
         whole = file.read_bytes()
         for size in 0, len(whole) // 2, len(whole) - 8:
             file.write_bytes(whole[:size])
             with pytest.raises(InputError, match=file.name):
-                read_documents(tmp_path / "out")
+                read_corpus(tmp_path / "out")
         for content in mutants(whole, 40):
             file.write_bytes(content)
             with parsed_or_refused(content, naming="out"):
-                for document in (documents := read_documents(tmp_path / "out")):
+                for document in (documents := read_corpus(tmp_path / "out")):
                     check_document(document, kind_of(documents))
         file.write_bytes(whole)
 
@@ -108,7 +99,7 @@ def test_fuzz_files(tmp_path, form):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, form, extra):
     for name in chain([extra], filter(lambda name: name.startswith(f"{extra}."), list(sys.modules))):
         monkeypatch.setitem(sys.modules, name, None)
-    for name in "docbin", "docbin_writer", "dataset_writer":
+    for name in "docbin_writer", "dataset_writer":
         monkeypatch.delitem(sys.modules, f"ner_mtl.data.formats.{name}", raising=False)
     with pytest.raises(SystemExit, match=f"the {extra} extra"):
         main(["convert", "sample_news", str(tmp_path / "out"), "--to", form])
@@ -122,10 +113,10 @@ def test_a_path_that_datasets_would_misread_is_refused(tmp_path):
 
 
 def test_a_killed_run_leaves_no_output_and_can_be_repeated(tmp_path, kill_when):
-    documents = read_corpus("sample_news")["train"]
-    write_corpus({"train": documents * 10, "test": documents}, "jsonl", tmp_path / "in")
+    documents = read_splits("sample_news")["train"]
+    write_corpus({"train": documents * 10, "test": documents}, tmp_path / "in", "jsonl")
     arguments = ["convert", str(tmp_path / "in"), str(tmp_path / "out"), "--to", "brat"]
     kill_when(["-m", "ner_mtl", *arguments], lambda: any(tmp_path.glob(".out*/out/train/*.ann")))
     assert not (tmp_path / "out").exists()
     main(arguments)
-    assert len(read_documents(tmp_path / "out")) == 11 * len(documents)
+    assert len(read_corpus(tmp_path / "out")) == 11 * len(documents)

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.data.conversion import SUFFIXES, write_corpus
+from ner_mtl import read_corpus, write_corpus
 from ner_mtl.data.formats.standoff import make_span
-from ner_mtl.data.paths import read_documents
 from ner_mtl.document import Document, flatten
 
 quick = settings(max_examples=80, derandomize=True, deadline=None, database=None)
@@ -21,13 +20,13 @@ def labelled_documents(draw):
     return Document("a", text, sorted(spans), [])
 
 
-@pytest.mark.parametrize("form", ["jsonl", "brat", "label-studio", "conll"])
+@pytest.mark.parametrize("form", ["jsonl", "brat", "label-studio", "doccano", "conll"])
 @quick
 @given(labelled_documents())
 def test_round_trip(form, document):
     with TemporaryDirectory() as folder:
-        write_corpus({None: [document]}, form, path := Path(folder, "out" + SUFFIXES[form]))
-        (copy,) = read_documents(path)
+        write_corpus({None: [document]}, path := Path(folder, "out"), form)
+        (copy,) = read_corpus(path)
 
     def unspaced(each):
         return [("".join(each.text[start:end].split()), label) for start, end, label, _ in flatten(each.spans)]

@@ -11,12 +11,8 @@ from tempfile import TemporaryDirectory
 import pytest
 from fuzzing import check_document, json_mutants, mutants, parsed_or_refused
 
+import ner_mtl
 from ner_mtl.data.corpus import kind_of
-from ner_mtl.data.formats.brat import read_brat, write_brat
-from ner_mtl.data.formats.conll import write_conll
-from ner_mtl.data.formats.conllu import write_conllu
-from ner_mtl.data.formats.jsonl import read_json, write_jsonl
-from ner_mtl.data.formats.label_studio import write_label_studio
 from ner_mtl.data.paths import read_documents
 from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.data.task_spec import task_entries
@@ -94,15 +90,11 @@ TASKS = "factru, nerel:nested+relations,моя-1:mlp:2/5=~/a b/c=d"
 
 
 def check_writers(documents, folder):
-    kind = kind_of(documents)
-    write_conll(documents, io.StringIO(), kind)
-    write_conllu(documents, io.StringIO())
-    write_label_studio(documents, io.StringIO())
-    with (folder / "copy.jsonl").open("w", encoding="utf-8", errors="replace") as out:
-        write_jsonl(documents, out)
-    write_brat(documents, folder / "copy")
-    for copies in read_json(folder / "copy.jsonl"), [read_brat(path)[0] for path in folder.glob("copy/*.ann")]:
-        assert len(copies) == len(documents)
+    for form in "conll", "label-studio", *["conllu"] * (kind_of(documents) == "words"):
+        ner_mtl.write_corpus(documents, folder / f"copy-{form}", form)
+    for form in "jsonl", "doccano", "brat":
+        ner_mtl.write_corpus(documents, folder / f"copy-{form}", form)
+        assert len(ner_mtl.read_corpus(folder / f"copy-{form}")) == len(documents)
 
 
 def read_corpus(files):

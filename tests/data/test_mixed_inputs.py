@@ -5,7 +5,7 @@ import pytest
 from datasets import DatasetDict
 from pyarrow import parquet
 
-from ner_mtl.data.conversion import from_dataset, read_corpus, to_dataset, write_corpus
+from ner_mtl import from_dataset, read_splits, to_dataset, write_corpus
 from ner_mtl.data.raw_text import RecordReader, TextOptions
 from ner_mtl.errors import NerMtlError
 
@@ -13,7 +13,7 @@ WORDS = ["Иван", "Петров", "в", "Туле"]
 
 
 def found(path):
-    (document,) = read_corpus(path)[None]
+    (document,) = read_splits(path)[None]
     return [(document.text[span.start : span.end], span.label) for span in document.spans]
 
 
@@ -34,13 +34,13 @@ def test_an_annotation_tools_spans_win_over_imported_tags(tmp_path):
 
 
 def test_a_split_of_an_unknown_name_never_joins_the_training_text(tmp_path):
-    corpus = read_corpus("sample_news")
-    write_corpus(corpus, "parquet", tmp_path / "hub")
+    corpus = read_splits("sample_news")
+    write_corpus(corpus, tmp_path / "hub", "parquet")
     (tmp_path / "hub/label2id.json").write_text('{"O": 0}')
-    assert read_corpus(tmp_path / "hub").keys() == corpus.keys()
+    assert read_splits(tmp_path / "hub").keys() == corpus.keys()
     (tmp_path / "hub/validation.parquet").rename(tmp_path / "hub/eval.parquet")
     with pytest.raises(NerMtlError, match=r"eval\.parquet: is not named train"):
-        read_corpus(tmp_path / "hub")
+        read_splits(tmp_path / "hub")
     splits = to_dataset(corpus)
     with pytest.raises(NerMtlError, match="the split eval"):
         from_dataset(DatasetDict(train=splits["train"], eval=splits["test"]))

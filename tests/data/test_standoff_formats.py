@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from ner_mtl.data.paths import read_documents
+from ner_mtl import read_corpus
 from ner_mtl.document import Relation, Span
 from ner_mtl.errors import InputError
 
@@ -26,7 +26,7 @@ def test_brat_keeps_nesting_fragments_and_relations(write):
         "R2\tABOUT x:T1 y:E1",
         "#1\tAnnotatorNotes T1\tзаметка",
     ]
-    (document,) = read_documents(write("a.ann", "\r\n".join(lines)))
+    (document,) = read_corpus(write("a.ann", "\r\n".join(lines)))
     assert document.spans == [ANNA, Span(0, 18, "FACT", ((0, 4), (13, 18))), TVER]
     fact = document.spans[1]
     assert set(document.relations) == {RELATION, Relation(ANNA, fact, "ABOUT"), Relation(fact, TVER, "Place")}
@@ -47,7 +47,7 @@ def test_brat_keeps_nesting_fragments_and_relations(write):
 )
 def test_quotes_tell_how_offsets_were_counted(write, labelled, text, start):
     write("a.txt", text)
-    documents = read_documents(write("a.ann", f"T1\tLOC {start} {start + 5}\tТверь\n"))
+    documents = read_corpus(write("a.ann", f"T1\tLOC {start} {start + 5}\tТверь\n"))
     assert documents[0].text == text.removeprefix("\ufeff")
     assert labelled(documents) == [("Тверь", "LOC")]
 
@@ -65,7 +65,7 @@ def test_quotes_tell_how_offsets_were_counted(write, labelled, text, start):
 def test_brat_errors(write, lines, message):
     write("a.txt", TEXT)
     with pytest.raises(InputError, match=message):
-        read_documents(write("a.ann", lines))
+        read_corpus(write("a.ann", lines))
 
 
 def studio_task(text, *annotations):
@@ -108,19 +108,19 @@ PRODIGY_RELATION = {"head": 0, "child": 3, "head_span": OBJECTS[0], "child_span"
 )
 def test_json_shapes(write, record, relations, layout):
     content = json.dumps(record if layout == "lines" else [record], indent=1 if layout == "indented" else None)
-    (document,) = read_documents(write("a.json", content))
+    (document,) = read_corpus(write("a.json", content))
     assert (document.text, document.spans, document.relations) == (TEXT, [ANNA, TVER], relations)
 
 
 @pytest.mark.parametrize("start", [2, 3])
 def test_label_studio_offsets_after_an_emoji(write, labelled, start):
     task = studio_task("😀 Анна тут", {"result": [studio_span("a", start, start + 4, "PER", "Анна")]})
-    assert labelled(read_documents(write("a.json", json.dumps([task])))) == [("Анна", "PER")]
+    assert labelled(read_corpus(write("a.json", json.dumps([task])))) == [("Анна", "PER")]
 
 
 def test_unlabelled_texts_are_not_taught_as_empty(write, caplog):
     records = [studio_task("Олег"), {"text": "Пётр", "answer": "reject"}, {"text": TEXT, "spans": OBJECTS}]
-    assert [each.text for each in read_documents(write("a.json", json.dumps(records)))] == [TEXT]
+    assert [each.text for each in read_corpus(write("a.json", json.dumps(records)))] == [TEXT]
     assert "rejected: 2" in caplog.text
 
 
@@ -131,12 +131,12 @@ def test_unlabelled_texts_are_not_taught_as_empty(write, caplog):
         ('{"title": "a"}', "no text here"),
         ('{"text": "a", "entities": [[0, 5, "X"]]}', "the span 0-5 does not fit"),
         ('{"text": "a", "entities": [[0, 0.5, "X"]]}', "a span needs a start and an end"),
-        ('{"text": "a", "entities": [{"start": 0, "end": 1}]}', "a label must be a name"),
+        ('{"text": "a", "entities": [{"start": 0, "end": 1}]}', "found no label .*'start', 'end'.*--label"),
     ],
 )
 def test_json_errors(write, line, message):
     with pytest.raises(InputError, match=f"a.jsonl:3: {message}"):
-        read_documents(write("a.jsonl", f'{{"text": "a"}}\n\n{line}\n'))
+        read_corpus(write("a.jsonl", f'{{"text": "a"}}\n\n{line}\n'))
 
 
 def test_original_persons_zip(tmp_path, labelled):
@@ -145,7 +145,7 @@ def test_original_persons_zip(tmp_path, labelled):
         archive.writestr("Persons-1000/collection/001/anno.markup.xml", markup)
         archive.writestr("Persons-1000/collection/001/text.txt", f"Да.\r\n\r\n{TEXT}".encode("cp1251"))
         archive.writestr("__MACOSX/Persons-1000/._junk", b"\xff")
-    assert labelled(read_documents(tmp_path / "p.zip")) == [("Анна", "PER")]
+    assert labelled(read_corpus(tmp_path / "p.zip")) == [("Анна", "PER")]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +166,4 @@ def test_factru_objects_become_spans(write, labelled, text, objects, expected):
     write(
         "book_1.spans", "".join(f"{n} {kind} {text.index(word)} {len(word)} # \n" for n, (kind, word) in parts.items())
     )
-    assert (
-        labelled(read_documents(write("book_1.objects", "".join(f"1 {line} # note\n" for line in objects)))) == expected
-    )
+    assert labelled(read_corpus(write("book_1.objects", "".join(f"1 {line} # note\n" for line in objects)))) == expected

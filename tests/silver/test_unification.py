@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ner_mtl.data.formats.writing import sentence_rows
+from ner_mtl.data.formats.token_tags import sentence_rows
 from ner_mtl.document import Document, Span
 from ner_mtl.gazetteer.entries import Entry
 from ner_mtl.gazetteer.matcher import Matcher

@@ -11,14 +11,14 @@ from ner_mtl.data.corpus import SPLITS, Split
 from ner_mtl.data.formats.brat import read_brat
 from ner_mtl.data.formats.conll import read_conll
 from ner_mtl.data.formats.conllu import read_conllu
-from ner_mtl.data.formats.detect import Reader
 from ner_mtl.data.formats.factru import read_factru
 from ner_mtl.data.io.reading import read_text
+from ner_mtl.document import Document
 
 
 @dataclass(frozen=True)
 class NamedCorpus:
-    reader: Reader
+    reader: Callable[[Path], list[Document]]
     # Patterns for the files to read, by split. What is missing is split by `splits.complete_splits`.
     files: Mapping[Split, Sequence[str]]
     # Patterns for the other files that belong to it.

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from enum import Enum
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ner_mtl.document import Document, Offsets, Span, TaskKind
 
 NEW_DOCUMENT = re.compile(r"# ?newdoc")
+_ID_COMMENT = re.compile(r"# id (?!=)(\S+)")
 _QUOTED = re.compile('"(?:[^"]|"")+"')
 
 # BIOES also goes by BILOU and BMES.
@@ -33,6 +36,23 @@ class Mark(Enum):
 
     SENTENCE = "sentence"
     DOCUMENT = "document"
+
+
+# Fields of the document that the next row is in.
+Comments = dict[str, str]
+
+
+def listed(names: Iterable[str]) -> str:
+    """Keys or columns, for a message."""
+    return f"{', '.join(f'{name!r:.60}' for name in islice(names, 30)) or 'none':.300}"
+
+
+def comment_fields(line: str) -> Comments:
+    """From `# genre = news`, or `# id 7 domain=ru`. Those that describe one sentence are not a document's."""
+    if named := _ID_COMMENT.match(line):
+        return dict(pair.split("=", 1) for pair in line[named.end() :].split() if "=" in pair) | {"id": named[1]}
+    key, equals, value = map(str.strip, line[1:].partition("="))
+    return {key: value} if equals and not key.startswith(("text", "sent_id", "newpar", "global.")) else {}
 
 
 def unquoted(cell: str) -> str:
@@ -90,19 +110,34 @@ def build_document(name: str, sentences: Iterable[list[Row]], kind: TaskKind) ->
     return Document(name, "".join(pieces)[:-1], spans, sentences=all_tokens)
 
 
-def build_documents(path: Path, items: Iterable[Row | Mark], kind: TaskKind) -> list[Document]:
-    """Until the first document mark, if any, each sentence is a document."""
+def build_documents(path: Path, items: Iterable[Row | Mark | Comments], kind: TaskKind) -> list[Document]:
+    """Until the first document mark, if any, each sentence is a document.
+
+    A document's fields are those that keep one value within it.
+    """
     groups: list[list[list[Row]]] = [[[]]]
+    fields: dict[int, dict[str, str | None]] = {}
+    pending: Comments = {}
     is_marked = False
     for item in items:
         if isinstance(item, Row):
             groups[-1][-1].append(item)
+            if pending:
+                own = fields.setdefault(len(groups) - 1, {})
+                own |= {key: value if own.get(key, value) == value else None for key, value in pending.items()}
+                pending = {}
+        elif isinstance(item, dict):
+            pending |= item
         elif is_marked and item is Mark.SENTENCE:
             groups[-1].append([])
         else:
             is_marked = item is Mark.DOCUMENT
             groups.append([[]])
-    return [
-        build_document(f"{path.stem}-{number}", filter(None, sentences), kind)
-        for number, sentences in enumerate(filter(any, groups), 1)
-    ]
+    documents: list[Document] = []
+    for place, sentences in enumerate(groups):
+        if any(sentences):
+            meta = {key: value for key, value in fields.get(place, {}).items() if value is not None}
+            name = meta.pop("id", None) or f"{path.stem}-{len(documents) + 1}"
+            document = build_document(name, filter(None, sentences), kind)
+            documents.append(replace(document, meta=meta) if meta else document)
+    return documents

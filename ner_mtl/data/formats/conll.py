@@ -1,122 +1,140 @@
-"""CoNLL columns: a token a line with its tag, and a blank line between sentences."""
+"""CoNLL columns and token CSVs: a token a line with its tag."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TextIO
 
-from ner_mtl.data.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents, is_entity_tag, prefixed, unquoted
-from ner_mtl.data.formats.writing import sentence_rows
+from ner_mtl.data.formats.columns import NEW_DOCUMENT, Mark, comment_fields, is_entity_tag, listed, unquoted
+from ner_mtl.data.formats.conversion_warnings import note
+from ner_mtl.data.formats.registry import CorpusFormat
+from ner_mtl.data.formats.token_table import COLUMN_OPTIONS, TAG_NAMES, TOKEN_NAMES, Cells, TokenTable, table_documents
+from ner_mtl.data.formats.token_tags import sentence_rows
 from ner_mtl.data.io.reading import numbered_lines
-from ner_mtl.data.io.tables import split_line
+from ner_mtl.data.io.tables import find_name, split_line
+from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.errors import InputError
 
-_TAG_HEADINGS = frozenset({"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos", "upos", "тег"})
-_WORD_HEADINGS = frozenset({"word", "words", "token", "tokens", "form", "text", "слово", "токен"})
-_COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$")
-_is_number = re.compile(r"\d+(\.0)?").fullmatch
-
-# Cells by line number.
-Rows = dict[int, list[str]]
+_COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$|# id \S")
+_LABEL_STUDIO_ROW = re.compile(r"\S+ -X- _ ")
+_MOST_TITLES = 10
 
 
-def _split_at_whitespace(line: str) -> list[str]:
-    if "\t" in line.rstrip():
-        return [unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
-    return [cell for cell in line.rstrip().split(" ") if cell]
+def _split(separator: str, line: str) -> Cells:
+    """With no separator, tabs or else spaces part the columns."""
+    if separator:
+        try:
+            return [cell.strip() for cell in split_line(line, separator, is_padded=True)]
+        except ValueError:
+            return [line]
+    if "\t" in (line := line.rstrip()):
+        return [unquoted(cell.strip()) for cell in line.split("\t")]
+    return [cell for cell in line.split(" ") if cell]
 
 
-def _splitter(lines: Iterable[str]) -> Callable[[str], list[str]]:
-    """Tabs or spaces part the columns, unless a spreadsheet has saved the file with semicolons or commas."""
+def _find_header(lines: Sequence[str], options: ReadOptions) -> tuple[int, str] | None:
+    """The place of a row that names tokens and tags, with only titles above it, and its separator."""
+    given = [str(name) for name in (options.tokens, options.tags) if name and not str(name).isdecimal()]
+    opening = list(islice(((place, line) for place, line in enumerate(lines) if line.strip(" \t;,")), _MOST_TITLES))
+    for count, (place, line) in enumerate(opening):
+        for separator in "", ",", ";", "|":
+            cells = _split(separator, line)
+            has_given = given and all(find_name(cells, [name]) for name in given)
+            if len(cells) > 1 and (has_given or (find_name(cells, TOKEN_NAMES) and find_name(cells, TAG_NAMES))):
+                above = [_split(separator, other) for _, other in opening[:count] if other[0] != "#"]
+                if not line.startswith("# ") and all(len(row) != len(cells) or not all(row[1:]) for row in above):
+                    return place, separator
+    return None
+
+
+def _separator(lines: Iterable[str]) -> str:
+    """A spreadsheet may have saved the file with semicolons or commas."""
     opening = list(islice((line for line in lines if line.strip() and line[0] != "#"), 20))
     separator = next((mark for mark in ";," if all(mark in line and "\t" not in line for line in opening)), "")
-    if not separator or all(len(line.split()) > 1 and separator not in line.split()[-1] for line in opening):
-        return _split_at_whitespace
-    return lambda line: [cell.strip() for cell in split_line(line, separator)]
+    is_spaced = all(len(line.split()) > 1 and separator not in line.split()[-1] for line in opening)
+    return "" if is_spaced else separator
 
 
-def _is_comment(line: str, cells: list[str]) -> bool:
+def _is_comment(line: str, cells: Cells) -> bool:
     return line.startswith("#") and (len(cells) == 1 or bool(_COMMENT.match(line) and not is_entity_tag(cells[-1])))
 
 
-def _is_header(cells: list[str]) -> bool:
-    names = set(map(str.lower, cells))
-    return bool(names & _TAG_HEADINGS and names & _WORD_HEADINGS)
+def _mended(line: str, cells: Cells, width: int, separator: str, has_header: bool) -> Cells | None:
+    """A row of another width, where the cause is plain."""
+    if separator:
+        # The token is a quote or the separator itself, and nothing quotes it.
+        bare = [cell.strip() for cell in line.split(separator)]
+        if len(bare) == width + 1 and (gaps := [at for at, pair in enumerate(pairwise(bare)) if not any(pair)]):
+            bare[gaps[-1] : gaps[-1] + 2] = [separator]
+        if len(bare) == width:
+            return bare
+    elif "\t" not in line.rstrip():
+        tags = [at for at, cell in enumerate(cells) if is_entity_tag(cell)]
+        if len(cells) == width - 1 and line[0].isspace():
+            return ["", *cells]
+        if len(cells) > width and tags == [width - 1] and cells[width - 1] != "O":
+            return [*cells[: width - 1], " ".join(cells[width - 1 :])]  # the label has spaces
+        if tags == [len(cells) - 1] and (extra := len(cells) - width) > 0 and (width == 2 or cells[-2] == "_"):
+            return [" ".join(cells[: extra + 1]), *cells[extra + 1 :]]  # the token has
+        return None
+    is_padding = not any(cells[width:]) and (has_header or len(cells) > width)
+    return (cells + [""] * width)[:width] if is_padding else None
 
 
-def _read_table(path: Path) -> tuple[list[list[str] | Mark], Rows]:
-    """Rows and marks in order, and the rows alone."""
-    items: list[list[str] | Mark] = []
-    rows: Rows = {}
-    split = _splitter(line for _, line in numbered_lines(path))
-    for number, line in numbered_lines(path):
-        try:
-            cells = split(line)
-        except ValueError as error:
-            raise InputError(path, str(error), number) from None
-        if line.startswith("-DOCSTART-") or NEW_DOCUMENT.match(line):
+def _read_table(path: Path, options: ReadOptions) -> TokenTable:
+    lines = [line for _, line in numbered_lines(path, options.encoding)]
+    top, separator = _find_header(lines, options) or (-1, _separator(lines))
+    split: Callable[[str], Cells] = partial(_split, separator)
+    header, items, rows = table = TokenTable(split(lines[top]) if top >= 0 else None, [], {})
+    note("title rows above the header, left out", sum(bool(line.strip()) for line in lines[: max(top, 0)]), path)
+    for number, line in enumerate(lines[top + 1 :], top + 2):
+        cells = split(line)
+        if line.startswith(("-DOCSTART-", '"-DOCSTART-')):
             items.append(Mark.DOCUMENT)
         elif not any(cells):
             items.append(Mark.SENTENCE)
-        elif not _is_comment(line, cells) and (rows or not _is_header(cells)):
+        elif line[0] == "#" and (NEW_DOCUMENT.match(line) or _is_comment(line, cells)):
+            items += [Mark.DOCUMENT] * bool(NEW_DOCUMENT.match(line)) + [comment_fields(line)]
+        elif cells != header:
             items.append(cells)
             rows[number] = cells
-    widths = Counter(map(len, rows.values()))
-    usual = max(2, max(widths, key=widths.__getitem__, default=0))
+    # A label may have spaces, so rows outside entities tell the width best.
+    widths = Counter(len(cells) for cells in rows.values() if cells[-1] == "O") or Counter(map(len, rows.values()))
+    width = len(header) if header else max(2, max(widths, key=widths.__getitem__, default=0))
+    if not widths or not any(cells[-1] == "O" for cells in rows.values()):
+        width = 4 if rows and _LABEL_STUDIO_ROW.match(lines[min(rows) - 1]) else width
     for number, cells in rows.items():
-        if len(cells) != usual:
-            problem = f"expected {usual} CoNLL columns, with a token and its tag; found {' '.join(cells)[:60]!r}"
-            raise InputError(path, problem, number)
-    return items, rows
+        if len(cells) != width:
+            if not (mended := _mended(lines[number - 1], cells, width, separator, bool(header))):
+                problem = f"expected {width} CoNLL columns, with a token and its tag; found {listed(cells)}"
+                raise InputError(path, f"{problem}. If this is another format, name it with --format", number)
+            cells[:] = mended
+    # Label Studio opens its export with one -DOCSTART-, and ends each task with an empty line.
+    if rows and _LABEL_STUDIO_ROW.match(lines[min(rows) - 1]):
+        is_export = items.count(Mark.DOCUMENT) == 1 or isinstance(items[min(1, len(items) - 1)], list)
+        items[:] = [Mark.SENTENCE if is_export and item is Mark.DOCUMENT else item for item in items]
+    return table if header else _under_first_row(path, table, lines)
 
 
-def _find_columns(rows: Sequence[list[str]]) -> tuple[int, int]:
-    """Tags are in the last column that looks like BIO, or else the last; words in the first that is not a counter."""
-    places = range(len(rows[0]))
-    like_tags = [at for at in places if 2 * sum(is_entity_tag(row[at]) for row in rows) > len(rows)]
-    tags = like_tags[-1] if like_tags else places[-1]
-    others = [at for at in places if at != tags]
-    return next((at for at in others if not all(_is_number(row[at]) for row in rows)), others[-1]), tags
+def _under_first_row(path: Path, table: TokenTable, lines: Sequence[str]) -> TokenTable:
+    """A spreadsheet's first row is a header of unknown names if it has no tag, and the next ones have."""
+    first, *others = list(islice(table.rows.items(), 21)) or [(0, [])]
+    if not others or not re.search("[\t;,]", lines[first[0] - 1]) or any(map(is_entity_tag, first[1])):
+        return table
+    tags = [[cell for cell in cells if is_entity_tag(cell)] for _, cells in others]
+    if not all(tags) or all(found == ["O"] for found in tags):
+        return table
+    note("files whose first row has no tag, and is taken for a header", 1, path)
+    del table.rows[first[0]]
+    return TokenTable(first[1], [item for item in table.items if item is not first[1]], table.rows)
 
 
-def _tag_scheme(path: Path, rows: Rows, word_column: int, tag_column: int) -> tuple[TaskKind, dict[str, str]]:
-    """The kind of task, and the tags to respell. Those without a prefix mark entities if `O` is among them."""
-    tags = {cells[tag_column] for cells in rows.values()}
-    plain = {tag for tag in tags if not is_entity_tag(tag)}
-    if not plain:
-        return "entities", {}
-    if not all(map(str.strip, tags)) or (plain != tags and tags - plain != {"O"}):
-        wrong = {tag for tag in plain if not tag.strip()} or plain
-        number, tag = next((number, cells[tag_column]) for number, cells in rows.items() if cells[tag_column] in wrong)
-        raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B- or I-", number)
-    if "O" in tags:
-        return "entities", prefixed(plain)
-    words = {cells[word_column] for cells in rows.values()}
-    if len(tags) > len(words) or sum(1 for word in words if _is_number(word)) > max(2, len(words) / 2):
-        raise InputError(path, "found no column of words followed by a column of tags", min(rows))
-    return "words", {}
-
-
-def read_conll(path: Path) -> list[Document]:
-    items, rows = _read_table(path)
-    if not rows:
-        return []
-    words, tags = _find_columns(list(islice(rows.values(), 1000)))
-    kind, spelt = _tag_scheme(path, rows, words, tags)
-    tagged = (
-        item if isinstance(item, Mark) else Row(item[words], spelt.get(item[tags], item[tags]))
-        for item in items
-        if isinstance(item, Mark) or item[words].strip()
-    )
-    documents = build_documents(path, tagged, kind)
-    # With no break at all, as in Gareev's corpus, the file is one document whose sentences are still to be found.
-    if kind == "entities" and len(documents) == 1 and Mark.DOCUMENT not in items:
-        return [replace(documents[0], id=path.name.partition(".")[0], sentences=None)]
-    return documents
+def read_conll(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
+    return table_documents(path, _read_table(path, options), options)
 
 
 def write_conll(documents: Iterable[Document], out: TextIO, kind: TaskKind = "entities") -> None:
@@ -124,3 +142,8 @@ def write_conll(documents: Iterable[Document], out: TextIO, kind: TaskKind = "en
         out.write("-DOCSTART-\tO\n\n")
         for rows in sentence_rows(document, kind):
             out.write("".join(f"{row.word}\t{row.tag}\n" for row in rows) + "\n")
+
+
+FORMAT = CorpusFormat(
+    "conll", [".conll"], read_conll, write_conll, holds=["tokens"], options=["encoding", *COLUMN_OPTIONS]
+)

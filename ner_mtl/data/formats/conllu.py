@@ -1,46 +1,116 @@
-"""CoNLL-U, for its universal parts of speech."""
+"""CoNLL-U: the entity tags in its MISC column, or else its universal parts of speech."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from ner_mtl.data.formats.columns import NEW_DOCUMENT, Mark, Row, build_documents
-from ner_mtl.data.formats.writing import sentence_rows, unspaced
+from ner_mtl.data.formats.columns import (
+    NEW_DOCUMENT,
+    Comments,
+    Mark,
+    Row,
+    build_documents,
+    comment_fields,
+    is_entity_tag,
+    listed,
+)
+from ner_mtl.data.formats.conversion_warnings import note
+from ner_mtl.data.formats.registry import CorpusFormat
+from ner_mtl.data.formats.token_table import column_named
+from ner_mtl.data.formats.token_tags import sentence_rows, unspaced
 from ner_mtl.data.io.reading import numbered_lines
-from ner_mtl.document import Document
-from ner_mtl.errors import InputError
+from ner_mtl.data.io.tables import find_name
+from ner_mtl.data.options import DEFAULTS, ReadOptions
+from ner_mtl.document import Document, TaskKind
+from ner_mtl.errors import InputError, NerMtlError
 
-# Multiword tokens (1-2) and empty nodes (1.1) stand beside the words, and have no part of speech to learn.
+_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_UPOS, _MISC = 3, 9
+# Multiword tokens (1-2) and empty nodes (1.1) stand beside the words, and have no tag to learn.
 _ID = re.compile(r"\d+([-.]\d+)?")
+_ROW = re.compile(r"\d[\d.-]*(\t[^\t]*){5}\t(\d+|_)(\t[^\t]*){3}")
+
+_Items = list[tuple[int, list[str]] | Mark | Comments]
 
 
-def _items(path: Path) -> Iterator[Row | Mark]:
-    for number, line in numbered_lines(path):
-        line = line.strip()
-        if NEW_DOCUMENT.match(line):
-            yield Mark.DOCUMENT
-        elif not line:
-            yield Mark.SENTENCE
-        elif line[0] != "#":
+def _read_items(path: Path, encoding: str) -> _Items:
+    items: _Items = []
+    for number, line in numbered_lines(path, encoding):
+        if not (line := line.strip()):
+            items.append(Mark.SENTENCE)
+        elif line[0] == "#":
+            items += [Mark.DOCUMENT] * bool(NEW_DOCUMENT.match(line)) + [comment_fields(line)]
+        else:
             cells = line.split("\t") if "\t" in line else line.split()
             word_id = _ID.fullmatch(cells[0])
             if not word_id or len(cells) != 10 or not cells[1].strip():
-                raise InputError(path, "expected the 10 tab-separated columns of CoNLL-U, a number first", number)
-            if word_id[1]:
-                continue
-            if cells[3].strip() in ("", "_"):
-                raise InputError(path, f"the word {cells[1]!r:.60} has no part of speech in column 4", number)
+                problem = "expected the 10 tab-separated columns of CoNLL-U, a number first"
+                raise InputError(path, f"{problem}; for other columns, give --format conll", number)
             if cells[0] == "1":
-                yield Mark.SENTENCE
-            yield Row(cells[1].strip(), cells[3].strip(), "" if "SpaceAfter=No" in cells[9] else " ")
+                items.append(Mark.SENTENCE)
+            if not word_id[1]:
+                items.append((number, cells))
+    return items
 
 
-def read_conllu(path: Path) -> list[Document]:
-    return build_documents(path, _items(path), "words")
+def _misc_fields(cell: str) -> dict[str, str]:
+    """A tag may also stand there with no key."""
+    return {key or "misc": value for key, _, value in (part.strip().rpartition("=") for part in cell.split("|"))}
 
 
-def write_conllu(documents: Iterable[Document], out: TextIO) -> None:
+def _entity_tags(path: Path, cells: set[str], asked: str | None) -> dict[str, str] | None:
+    """The tag in each MISC cell, under the key that is asked for or else the one that holds B- and I- tags."""
+    fields = {cell: _misc_fields(cell) for cell in sorted(cells)}
+    keys = sorted({key for each in fields.values() for key, tag in each.items() if tag[1:] and is_entity_tag(tag)})
+    if not asked and len(keys) > 1:
+        raise InputError(path, f"several keys in MISC hold entity tags: {listed(keys)}; name one with --tags")
+    if not asked and not keys:  # a part of a corpus may have no entity
+        keys = [key for key in ("Tag", "NER") if all(each.get(key) == "O" for each in fields.values())][: len(cells)]
+    if key := find_name(keys, [asked]) if asked else next(iter(keys), None):
+        return {cell: "O" if each.get(key, "_") == "_" else each[key] for cell, each in fields.items()}
+    note("files with entity tags in MISC, which are not read", bool(keys), path)
+    return None
+
+
+def read_conllu(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
+    items = _read_items(path, options.encoding)
+    rows = [item[1] for item in items if isinstance(item, tuple)]
+    asked = None if str(options.tags).lower() in ("none", "misc", "10") else str(options.tags)
+    entity_tags = _entity_tags(path, {cells[_MISC] for cells in rows}, asked)
+    column = _MISC if entity_tags else column_named(path, _COLUMNS, "tags", options)
+    if column == _MISC and not entity_tags:
+        raise InputError(path, "has no entity tags in MISC")
+    column = _UPOS if column is None else column
+    unread = [name for at, name in enumerate(_COLUMNS[2:9], 2) if at != column and any(row[at] != "_" for row in rows)]
+    note(f"files with columns that are not read unless --tags names one ({', '.join(unread)})", bool(unread), path)
+
+    def tagged() -> Iterator[Row | Mark | Comments]:
+        for item in items:
+            if not isinstance(item, tuple):
+                yield item
+                continue
+            number, cells = item
+            tag = entity_tags[cells[_MISC]] if entity_tags else cells[column].strip()
+            if entity_tags and not is_entity_tag(tag):
+                raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B-", number)
+            if tag in ("", "_"):
+                what = "part of speech" if column == _UPOS else "label"
+                raise InputError(path, f"the word {cells[1]!r:.60} has no {what} in column {column + 1}", number)
+            yield Row(cells[1].strip(), tag, "" if "SpaceAfter=No" in cells[_MISC] else " ")
+
+    tags = {cells[column] for cells in rows}
+    is_entities = entity_tags or ("O" in tags and all(map(is_entity_tag, tags)))
+    return build_documents(path, tagged(), "entities" if is_entities else "words")
+
+
+def _recognizes(lines: Sequence[str]) -> bool:
+    return bool(_ROW.fullmatch(next((line for line in lines if line[0] != "#"), "")))
+
+
+def _write(documents: Iterable[Document], out: TextIO, kind: TaskKind) -> None:
+    if kind != "words":
+        raise NerMtlError("conllu holds a label for every word, and this corpus has entities; use conll")
     for document in documents:
         out.write(f"# newdoc id = {unspaced(document.id)}\n")
         for count, rows in enumerate(sentence_rows(document, "words"), 1):
@@ -49,3 +119,8 @@ def write_conllu(documents: Iterable[Document], out: TextIO) -> None:
             for number, (word, tag, space) in enumerate(rows, 1):
                 out.write(f"{number}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{'_' if space else 'SpaceAfter=No'}\n")
             out.write("\n")
+
+
+FORMAT = CorpusFormat(
+    "conllu", [".conllu"], read_conllu, _write, holds=["tokens"], options=["encoding", "tags"], recognizes=_recognizes
+)

@@ -1,67 +1,51 @@
-"""Hugging Face datasets as users keep them: `save_to_disk` folders, Parquet, Arrow and JSON Lines.
+"""Hugging Face datasets as users keep them: `save_to_disk` folders, Parquet and Arrow.
 
 PyArrow reads the tables by itself, so no dataset script runs and the network is not asked.
 """
 
 import json
-import logging
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ner_mtl.data.formats.extras import Record, extras_checked
-from ner_mtl.data.formats.tagged_rows import row_documents
-from ner_mtl.data.io.json_values import json_objects
-from ner_mtl.data.io.streams import file_stream
-from ner_mtl.data.io.tables import find_name
+from ner_mtl.data.formats.columns import listed
+from ner_mtl.data.formats.extras import extras_checked
+from ner_mtl.data.formats.records import RECORD_OPTIONS, record_documents
+from ner_mtl.data.formats.registry import CorpusFormat, Splits, split_paths
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.document import Document
 from ner_mtl.errors import InputError
+from ner_mtl.tags import TagSet
 
 if TYPE_CHECKING:
     from pyarrow import Table
 
-log = logging.getLogger(__name__)
-
 # What `save_to_disk` writes beside the tables.
 STATE, INFO, SPLIT_LIST = "state.json", "dataset_info.json", "dataset_dict.json"
-_TOKEN_COLUMNS = ("tokens", "words", "token", "word", "sentence", "text")
-_TAG_COLUMNS = ("ner_tags", "ner", "ner_labels", "tags", "labels", "tag", "label", "pos_tags", "upos", "pos")
 _SHARD = re.compile(r"(.*)-(\d{5})-of-(\d{5})(-\w+)?\.(parquet|arrow)")
-_ROWS_AT_ONCE = 1024
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def _class_names(table: "Table", column: str) -> list[str]:
+def _class_names(table: "Table") -> dict[str, list[str]]:
     """`datasets` keeps its features in the table's metadata. Old versions write a list feature as a JSON list."""
     info = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
-    feature = (info.get("features") or {}).get(column, {})
-    return list((feature[0] if isinstance(feature, list) else feature.get("feature", {})).get("names", ()))
+    features = (info.get("features") or {}).items()
+    inner = {name: each[0] if isinstance(each, list) else each.get("feature", {}) for name, each in features}
+    return {name: each["names"] for name, each in inner.items() if isinstance(each.get("names"), list)}
 
 
-def table_documents(table: "Table", source: Path, tokens: str | None = None, tags: str | None = None) -> list[Document]:
-    from pyarrow import types
-
-    lists = [field.name for field in table.schema if types.is_list(field.type) or types.is_large_list(field.type)]
-    tokens = tokens or find_name(lists, _TOKEN_COLUMNS)
-    others = [column for column in lists if column != tokens]
-    tags = tags or find_name(others, _TAG_COLUMNS) or (others[0] if len(others) == 1 else None)
-    if tokens not in lists or tags not in others:
-        found = ", ".join(map(repr, table.column_names))
-        raise InputError(source, f"needs two columns of lists, such as tokens and ner_tags; it has {found:.300}")
-    assert tokens and tags
-    if len(others) > 1:
-        log.info("%s: the tags are read from %s", source, tags)
+def arrow_documents(table: "Table", source: Path, options: ReadOptions) -> list[Document]:
     with extras_checked(source, "its columns or its description of them are damaged"):
-        classes = _class_names(table, tags)
-
-    def rows(columns: Collection[str]) -> Iterator[Record]:
-        for batch in table.select([name for name in table.column_names if name in columns]).to_batches(_ROWS_AT_ONCE):
-            with extras_checked(source, "its columns are damaged"):
-                yield from batch.to_pylist()
-
-    return row_documents(source, rows, (tokens, tags), classes)
+        classes, rows = _class_names(table), list(enumerate(table.to_pylist(), 1))
+    documents = record_documents(source, rows, options, classes)
+    has_lists = any(isinstance(value, list | dict) for _, row in rows[:1] for value in row.values())
+    if rows and not has_lists and not any(document.spans for document in documents):
+        problem = f"needs columns such as tokens and ner_tags, or text and spans; it has {listed(rows[0][1])}"
+        raise InputError(source, f"{problem}. Name them with --tokens and --tags, or --field and --spans")
+    return documents
 
 
 def _read_tables(paths: list[Path]) -> "Table":
@@ -92,10 +76,6 @@ def _read_tables(paths: list[Path]) -> "Table":
     return pyarrow.concat_tables(tables)
 
 
-def read_table(path: Path) -> list[Document]:
-    return table_documents(_read_tables([path]), path)
-
-
 def _listed(path: Path, key: str, suffix: str = "") -> list[Path]:
     """The files beside it that a `save_to_disk` description names, each with `suffix`. All must be there."""
     with extras_checked(path, "is cut short or damaged"):
@@ -109,17 +89,23 @@ def _listed(path: Path, key: str, suffix: str = "") -> list[Path]:
     return files
 
 
-def is_state(path: Path) -> bool:
+def _is_state(path: Path) -> bool:
     return path.name == STATE and (path.with_name(INFO).exists() or any(path.parent.glob("*.arrow")))
 
 
-def read_saved(state: Path) -> list[Document]:
-    """The tables that `state.json` lists. Others beside it are caches, or left from an earlier save."""
-    files = _listed(state, "_data_files")
-    return table_documents(_read_tables(files), state.parent) if files else []
+def _main_files(path: Path) -> Iterable[Path]:
+    if path.name == SPLIT_LIST:
+        return path.parent.glob(f"*/{STATE}")
+    return [path.with_name(STATE)] * (path.suffix == ".arrow" or path.name == INFO)
 
 
-def check_whole(files: Collection[Path]) -> None:
+def _read(path: Path, options: ReadOptions) -> list[Document]:
+    """One table, or those that `state.json` lists. Others beside that are caches, or left from an earlier save."""
+    files, source = (_listed(path, "_data_files"), path.parent) if path.name == STATE else ([path], path)
+    return arrow_documents(_read_tables(files), source, options) if files else []
+
+
+def _check_whole(files: Collection[Path]) -> None:
     """Refuse a folder's files if they lack a split or a shard, which would otherwise go unnoticed."""
     shards: dict[tuple[Path, str, int], list[Path]] = {}
     for file in files:
@@ -134,24 +120,29 @@ def check_whole(files: Collection[Path]) -> None:
             )
 
 
-def row_columns(row: Any) -> tuple[str, str] | None:
-    """The columns of tokens and tags in a JSON value, if it is such a row."""
-    if not isinstance(row, dict) or find_name(row, ("entities", "spans", "ents")):
-        return None
-    lists = {
-        key: value
-        for key, value in row.items()
-        if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
-    }
-    # doccano and Label Studio list spans under these names, and keep whatever columns were imported.
-    if any(isinstance(row.get(key), list) and not lists.get(key) for key in ("label", "labels")):
-        return None
-    tokens, tags = find_name(lists, _TOKEN_COLUMNS), find_name(lists, _TAG_COLUMNS)
-    return (tokens, tags) if tokens and tags and len(lists[tokens]) == len(lists[tags]) else None
+def _save_dataset(splits: Splits, path: Path, tag_set: TagSet) -> None:
+    from ner_mtl.data.formats.dataset_writer import build_dataset, save_quietly
+
+    save_quietly(build_dataset(splits, tag_set), path)
 
 
-def read_json_rows(path: Path, columns: tuple[str, str]) -> list[Document]:
-    lines = list(json_objects(file_stream(path)))
-    if line := next((line for line, row in lines if not row.keys() >= set(columns)), None):
-        raise InputError(path, f"expected {' and '.join(columns)}, as in the first row", line)
-    return row_documents(path, lambda wanted: (row for _, row in lines), columns, ())
+def _save_parquet(splits: Splits, path: Path, tag_set: TagSet) -> None:
+    from ner_mtl.data.formats.dataset_writer import write_parquet
+
+    for documents, file in split_paths(splits, path, ".parquet", dev="validation"):
+        write_parquet(documents, tag_set, file)
+
+
+PARQUET = CorpusFormat(
+    "parquet",
+    [".parquet"],
+    _read,
+    save=_save_parquet,
+    holds=["text", "nested", "discontinuous", "relations", "unknown", "tokens", "spaced labels"],
+    options=RECORD_OPTIONS,
+    check_folder=_check_whole,
+    is_binary=True,
+)
+SAVED = replace(
+    PARQUET, name="datasets", suffixes=[".arrow"], save=_save_dataset, claims=_is_state, main_files=_main_files
+)

@@ -4,12 +4,18 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, groupby, pairwise
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from ner_mtl.data.formats.columns import listed
+from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.extras import EXTRAS, Record, extras_of, stored_relations
-from ner_mtl.data.formats.token_tags import fitted_sentences, tags_of
-from ner_mtl.document import Document, Offsets, Span, TaskKind
+from ner_mtl.data.formats.token_tags import fitted_sentences, note_refitted, tags_of
+from ner_mtl.data.io.tables import find_name
+from ner_mtl.document import Document, Offsets, Relation, Span, TaskKind
+from ner_mtl.errors import InputError
 
 
 class Part(NamedTuple):
@@ -35,6 +41,7 @@ def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
     """Offsets count from the row's start. A relation is in its head's row."""
     text, extras = document.text, extras_of(document)
     sentences = fitted_sentences(document, document.spans) or [[]]
+    note_refitted(document, sentences)
     starts = [0, *(sentence[0][0] for sentence in sentences[1:])]
     tags, checksum = iter(tags_of(document, list(chain(*sentences)), kind)), zlib.crc32(text.encode())
     spans, relations, unknown = (defaultdict[int, list](list) for _ in range(3))
@@ -60,26 +67,53 @@ def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
         }
 
 
-def _joined(parts: Sequence[Part]) -> Document:
-    spans: list[Span] = []
+def _concatenated(documents: Sequence[Document], gap: str = "") -> tuple[Document, list[dict[Span, Span]]]:
+    """One document, and where each one's spans are in it. Its fields are those that they all share."""
     sentences: list[list[Offsets]] = []
     unknown: list[Offsets] = []
-    by_id: dict[int, Span] = {}
-    shift = 0
-    for part in parts:
-        moved = {span: _moved_span(span, shift) for span in part.document.spans}
-        spans += moved.values()
-        by_id |= {place: moved[span] for place, span in part.spans_by_id.items()}
-        sentences += [_moved(sentence, shift) for sentence in part.document.sentences or () if sentence]
-        for start, end in _moved(part.document.unknown, shift):
+    relations, moves, scores, span_meta, shift = [], [], {}, {}, 0
+    for document in documents:
+        moved: dict[Any, Any] = {span: _moved_span(span, shift) for span in document.spans}
+        moves.append(dict(moved))
+        moved |= {each: Relation(moved[each.head], moved[each.tail], each.label) for each in document.relations}
+        relations += [moved[each] for each in document.relations]
+        scores |= {moved[item]: score for item, score in document.scores.items()}
+        span_meta |= {moved[span]: fields for span, fields in document.span_meta.items()}
+        sentences += [_moved(sentence, shift) for sentence in document.sentences or () if sentence]
+        for start, end in _moved(document.unknown, shift):
             goes_on = unknown and unknown[-1][1] == start == shift
             unknown.append((unknown.pop()[0] if goes_on else start, end))
-        shift += len(part.document.text)
+        shift += len(document.text + gap)
+    first, has_tokens = documents[0], all(document.sentences is not None for document in documents)
+    meta = {key: value for key, value in first.meta.items() if all(one.meta.get(key) == value for one in documents)}
+    for key in first.meta.keys() - meta.keys():
+        note(f"documents whose rows differ in {key!r:.60}, which is left out")
+    text, spans = gap.join(one.text for one in documents), [span for move in moves for span in move.values()]
+    whole = Document(first.id, text, spans, relations, sentences or None if has_tokens else None, unknown or ())
+    return replace(whole, meta=meta, scores=scores, span_meta=span_meta), moves
+
+
+def _joined(parts: Sequence[Part]) -> Document:
+    whole, moves = _concatenated([part.document for part in parts])
+    by_id = {
+        place: move[span] for part, move in zip(parts, moves, strict=True) for place, span in part.spans_by_id.items()
+    }
     relations = stored_relations(chain.from_iterable(part.relations for part in parts), by_id)
-    text = "".join(part.document.text for part in parts)
-    has_tokens = all(part.document.sentences is not None for part in parts)
-    name = parts[0].document.id
-    return Document(name, text, spans, sorted(relations), sentences or None if has_tokens else None, unknown or ())
+    return replace(whole, relations=sorted(relations))
+
+
+def grouped_documents(source: Path, documents: list[Document], asked: str | None) -> list[Document]:
+    """Records with the same value in the key `asked` are the lines of one document."""
+    if asked is None:
+        return documents
+    keys = dict.fromkeys(["id", *(key for document in documents for key in document.meta)])
+    if not (key := find_name(keys, [str(asked)])):
+        raise InputError(source, f"has no key {asked!r:.60} for --document; the others are {listed(keys)}")
+    groups = defaultdict(list)
+    for document in documents:
+        value = document.id if key == "id" else document.meta.get(key)
+        groups[document.id if value in (None, "") else str(value)].append(document)
+    return [replace(_concatenated(group, "\n")[0], id=name) for name, group in groups.items()]
 
 
 def joined_documents(parts: Iterable[Part]) -> Iterator[Document]:

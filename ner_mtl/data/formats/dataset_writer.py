@@ -9,8 +9,10 @@ import pyarrow
 from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
 from pyarrow import parquet
 
+from ner_mtl._internal.progress import progress
 from ner_mtl.data.formats.dataset_rows import rows_of
 from ner_mtl.data.formats.extras import EXTRAS
+from ner_mtl.data.formats.registry import Splits
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 from ner_mtl.tags import TagSet
@@ -45,8 +47,12 @@ def _table(documents: Iterable[Document], tag_set: TagSet) -> pyarrow.Table:
     return pyarrow.Table.from_batches(batches, schema)
 
 
-def build_dataset(documents: Iterable[Document], tag_set: TagSet) -> Dataset:
-    return Dataset(_table(documents, tag_set))
+def build_dataset(splits: Splits, tag_set: TagSet) -> Dataset | DatasetDict:
+    built = {
+        "validation" if split == "dev" else split: Dataset(_table(progress(part, "writing a dataset"), tag_set))
+        for split, part in splits.items()
+    }
+    return built[None] if None in built else DatasetDict(built)
 
 
 def write_parquet(documents: Iterable[Document], tag_set: TagSet, path: Path) -> None:

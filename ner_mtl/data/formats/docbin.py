@@ -1,20 +1,17 @@
-"""Reading spaCy's DocBin: `doc.ents` with a span group, or else parts of speech."""
+"""spaCy's DocBin: `doc.ents` with a span group, or else parts of speech. spaCy is imported only for such a file."""
 
-import logging
+from __future__ import annotations
+
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
-
-from spacy.tokens import Doc, DocBin
-from spacy.tokens import Span as SpacySpan
-from spacy.util import filter_spans
-from spacy.vocab import Vocab
+from typing import TYPE_CHECKING
 
 from ner_mtl._internal.progress import progress
+from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.extras import (
     EXTRAS,
     Record,
@@ -24,14 +21,19 @@ from ner_mtl.data.formats.extras import (
     stored_spans,
     surviving,
 )
+from ner_mtl.data.formats.registry import CorpusFormat, Splits, split_paths
 from ner_mtl.data.formats.spacy_results import stored_results
 from ner_mtl.data.formats.standoff import make_span
 from ner_mtl.data.formats.token_tags import NO_WORD_LABEL, tags_of, unknown_stretches
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.document import Document, Offsets, Relation, Span, flatten
 from ner_mtl.errors import InputError
+from ner_mtl.tags import TagSet
 from ner_mtl.text.tokens import tokenize
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, DocBin
+    from spacy.tokens import Span as SpacySpan
 
 SPAN_GROUP = "sc"
 _DISAGREE = "documents whose span group disagrees with doc.ents, of which only doc.ents is read"
@@ -78,7 +80,9 @@ def _words(doc: Doc, name: str, attribute: str) -> Document:
     return Document(name, text, spans, (), _sentences(doc, text, tokens), unknown or ())
 
 
-def _entities(doc: Doc, name: str, group: str | None, reads_ents: bool, notes: Counter[str]) -> Document:
+def _entities(doc: Doc, name: str, group: str | None, reads_ents: bool) -> Document:
+    from spacy.util import filter_spans
+
     numbered, extras = _tokens(doc, text := doc.text), _extras(doc)
     members = list(doc.spans.get(group, ()))
     spans, is_unknown = _spans(text, members), [group not in doc.spans] * len(numbered)
@@ -88,23 +92,23 @@ def _entities(doc: Doc, name: str, group: str | None, reads_ents: bool, notes: C
         ents, is_unknown = _spans(text, doc.ents), (doc.to_array("ENT_IOB")[list(numbered)] == 0).tolist()
         flat_choices = ({span[:2] for span in flat} for flat in (flatten(spans), _spans(text, filter_spans(members))))
         if not (ents <= spans and {span[:2] for span in ents} in flat_choices):
-            notes[_DISAGREE] += bool(spans)
+            note(_DISAGREE, bool(spans))
             spans = ents
     tokens = list(numbered.values())
     has_sentences = extras["own_tokens"] if extras else doc.has_annotation("SENT_START")
     sentences = _sentences(doc, text, numbered) if has_sentences else None
     links = [Relation(Span(*head), Span(*tail), label) for head, tail, label, _ in tagged.get("relations", ())]
     relations = [link for link in links if link.head in spans and link.tail in spans]
-    notes[_LOOSE_RELATIONS] += len(links) - len(relations)
+    note(_LOOSE_RELATIONS, len(links) - len(relations))
     document = Document(name, text, sorted(spans), relations, sentences, unknown_stretches(tokens, is_unknown) or ())
-    return _with_extras(document, extras, tokens, notes) if extras else document
+    return _with_extras(document, extras, tokens) if extras else document
 
 
-def _with_extras(document: Document, extras: Record, tokens: list[Offsets], notes: Counter[str]) -> Document:
+def _with_extras(document: Document, extras: Record, tokens: list[Offsets]) -> Document:
     stored = stored_spans(extras, document.text)
     spans = sorted({*document.spans, *(span for span in stored.values() if span.fragments)})
     relations = stored_relations(extras["relations"], surviving(stored, spans))
-    notes[_LOOSE_RELATIONS] += len(extras["relations"]) - len(relations)
+    note(_LOOSE_RELATIONS, len(extras["relations"]) - len(relations))
     by_tokens = replace(document, spans=spans, relations=sorted(relations))
     exact = replace(by_tokens, unknown=stored_offsets(extras["unknown"], document.text) or ())
     return exact if tags_of(exact, tokens, "entities") == tags_of(by_tokens, tokens, "entities") else by_tokens
@@ -122,12 +126,12 @@ def _layer(source: Path, docs: Sequence[Doc], asked: str | None) -> tuple[str, s
         return asked, asked if asked in groups else None
     if groups and not any(doc.ents or _extras(doc) for doc in docs):
         if not group:
-            raise InputError(source, f"has the span groups {', '.join(groups):.200}; name the one to read {SPAN_GROUP}")
+            raise InputError(source, f"has the span groups {', '.join(groups):.200}; name one with --spans")
         layers = [group]
     if not layers and not all(map(_extras, docs)):
         raise InputError(source, "has no entities, span groups or parts of speech")
-    if unread := [other for other in groups if other != group]:
-        log.warning("%s: span groups that are not read: %s", source, ", ".join(unread))
+    unread = [other for other in groups if other != group]
+    note(f"span groups that are not read unless --spans names one ({', '.join(unread):.200})", len(unread))
     return next(chain(layers, ["ents"])), group
 
 
@@ -143,23 +147,45 @@ def _blamed_on(source: Path) -> Iterator[None]:
 
 
 def docbin_documents(docbin: DocBin, source: Path, layer: str | None = None) -> list[Document]:
+    from spacy.vocab import Vocab
+
     with _blamed_on(source):
         docs = list(progress(docbin.get_docs(Vocab()), f"unpacking {source.name}", len(docbin)))
     layer, group = _layer(source, docs, layer)
-    documents, notes = [], Counter[str]()
+    documents = []
     for number, doc in enumerate(progress(docs, f"reading {source.name}"), 1):
         with extras_checked(source, f"the spans of document {number} do not fit its text"):
             name = str((_extras(doc) or doc.user_data).get("id", f"{source.stem}-{number}"))
             if layer in (group, "ents"):
-                documents.append(_entities(doc, name, group, layer != group, notes))
+                documents.append(_entities(doc, name, group, layer != group))
             elif (document := _words(doc, name, layer.upper())).spans:
                 documents.append(document)
-    for what, count in (+notes).items():
-        log.warning("%s: %s: %d", source, what, count)
+            else:
+                note("documents with no tokens, left out")
     return documents
 
 
-def read_docbin(path: Path) -> list[Document]:
+def _read(path: Path, options: ReadOptions) -> list[Document]:
+    from spacy.tokens import DocBin
+
     with _blamed_on(path):
         docbin = DocBin().from_disk(path)
-    return docbin_documents(docbin, path)
+    return docbin_documents(docbin, path, options.spans or options.tags)
+
+
+def _save(splits: Splits, path: Path, tag_set: TagSet) -> None:
+    from ner_mtl.data.formats.docbin_writer import build_docbin
+
+    for documents, file in split_paths(splits, path, ".spacy"):
+        build_docbin(documents, tag_set).to_disk(file)
+
+
+FORMAT = CorpusFormat(
+    "spacy",
+    [".spacy"],
+    _read,
+    save=_save,
+    holds=["text", "nested", "discontinuous", "relations", "unknown", "tokens", "spaced labels"],
+    options=["spans", "tags"],
+    is_binary=True,
+)

@@ -9,9 +9,10 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc, DocBin, SpanGroup
 from spacy.vocab import Vocab
 
+from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.docbin import SPAN_GROUP
 from ner_mtl.data.formats.extras import EXTRAS, extras_of
-from ner_mtl.data.formats.token_tags import fitted_sentences, tags_of
+from ner_mtl.data.formats.token_tags import NO_WORD_LABEL, fitted_sentences, note_refitted, tags_of
 from ner_mtl.document import Document, Offsets, flatten
 from ner_mtl.tags import TagSet
 
@@ -36,6 +37,7 @@ def _set(doc: Doc, attribute: str, values: list[int]) -> None:
 def _doc(vocab: Vocab, document: Document, tag_set: TagSet) -> Doc:
     text, continuous = document.text, [span for span in document.spans if not span.fragments]
     sentences = fitted_sentences(document, continuous)
+    note_refitted(document, sentences)
     tokens, spaces = _covering(text, chain(*chain(*sentences), *(span[:2] for span in continuous)))
     doc = Doc(vocab, [text[start:end] for start, end in tokens], spaces)
     openers = {0, *(sentence[0][0] for sentence in sentences[1:])}
@@ -43,6 +45,9 @@ def _doc(vocab: Vocab, document: Document, tag_set: TagSet) -> Doc:
     tags, extras = tags_of(document, tokens, tag_set.kind), {EXTRAS: {"id": document.id, **extras_of(document)}}
     spans = {}
     if tag_set.kind == "words":
+        unsure = set(document.spans) - set(document.scorable(document.spans))
+        note("word labels within unknown stretches, left out", sum(span.label != NO_WORD_LABEL for span in unsure))
+        note("relations, left out", len(document.relations))
         _set(doc, "TAG", [vocab.strings.add(tag or "") for tag in tags])
         if UNIVERSAL_TAGS.keys() >= set(tag_set.labels):
             _set(doc, "POS", [UNIVERSAL_TAGS[tag or ""] for tag in tags])

@@ -15,6 +15,17 @@ from ner_mtl.errors import InputError
 
 EXTRAS = "ner_mtl"
 Record = dict[str, Any]
+# Each with its line, or its row in a dataset.
+Numbered = list[tuple[int, Record]]
+
+
+def with_fields(record: Record, fields: Mapping[str, Any], reserved: Collection[str] = ()) -> Record:
+    """`record`, given the user's own fields. One whose name the format needs gains an underscore."""
+    for name, value in fields.items():
+        while name in record or name in reserved:
+            name = f"{name}_"
+        record[name] = value
+    return record
 
 
 def extras_of(document: Document) -> Record:

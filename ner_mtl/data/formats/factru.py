@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ner_mtl.data.formats.conversion_warnings import note
+from ner_mtl.data.formats.registry import CorpusFormat, beside
 from ner_mtl.data.formats.standoff import make_span
 from ner_mtl.data.io.reading import companion, located, numbered_lines, read_text
+from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.document import Document, Offsets
 
 _LABELS = {"Person": "PER", "Org": "ORG", "Organization": "ORG", "Location": "LOC", "LocOrg": "LOC"}
@@ -24,24 +27,27 @@ class _Part(NamedTuple):
     kind: str
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    return ((number, cells) for number, line in numbered_lines(path) if (cells := line.partition("#")[0].split()))
+def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    lines = numbered_lines(path, encoding)
+    return ((number, cells) for number, line in lines if (cells := line.partition("#")[0].split()))
 
 
-def _read_objects(path: Path) -> list[tuple[int, str, list[_Part]]]:
+def _read_objects(path: Path, encoding: str) -> list[tuple[int, str, list[_Part]]]:
     parts, objects = {}, []
     parts_path = companion(path, ".spans")
-    for number, cells in _rows(parts_path):
+    for number, cells in _rows(parts_path, encoding):
         with located(parts_path, number, "expected an id, a type, a start and a length"):
             part_id, kind, start, length, *_ = cells
             parts[part_id] = _Part(int(start), int(start) + int(length), kind)
-    for number, cells in _rows(path):
+    for number, cells in _rows(path, encoding):
         with located(path, number, "expected an id, a type and ids from the .spans file"):
             _, kind, first, *others = cells
             if not parts.keys() >= {first, *others}:
                 raise ValueError
             if kind in _LABELS:
                 objects.append((number, _LABELS[kind], sorted(parts[part_id] for part_id in (first, *others))))
+            else:
+                note("objects that are no person, organisation or place, left out", 1, path, number)
     return objects
 
 
@@ -79,13 +85,24 @@ def _mention(text: str, label: str, parts: list[_Part], objects: set[Offsets]) -
     return start, end + bool(opens_quote and text.startswith(("»", "“", '"'), end))
 
 
-def read_factru(path: Path) -> list[Document]:
-    text = read_text(companion(path, ".txt"))
-    objects = _read_objects(path)
+def read_factru(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
+    text = read_text(companion(path, ".txt"), options.encoding)
+    objects = _read_objects(path, options.encoding)
     extents = {_extent(parts) for _, _, parts in objects}
     spans = set()
     for number, label, parts in objects:
         if mention := _mention(text, label, parts, extents):
             with located(path, number):
                 spans.add(make_span(text, [mention], label))
+        else:
+            note("objects with no name, left out", 1, path, number)
     return [Document(path.stem, text, sorted(spans))]
+
+
+FORMAT = CorpusFormat(
+    "factru",
+    [".objects"],
+    read_factru,
+    main_files=beside(".objects", ".txt", ".spans", ".tokens", ".coref", ".facts"),
+    is_standoff=True,
+)

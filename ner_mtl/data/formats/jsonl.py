@@ -1,157 +1,130 @@
-"""Spans in JSON: our own shape, and those of spaCy, Prodigy, doccano and Label Studio."""
+"""JSON Lines and JSON arrays: our own shape, and those of doccano, Prodigy, spaCy and Hugging Face."""
 
 import json
-import logging
-from collections.abc import Iterable
-from itertools import chain, pairwise
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, get_args
 
-from ner_mtl.data.formats import label_studio
-from ner_mtl.data.formats.standoff import Mention, checked_pieces, covered_text, place_mentions
+from ner_mtl.data.formats.columns import listed
+from ner_mtl.data.formats.conversion_warnings import note
+from ner_mtl.data.formats.extras import Record, with_fields
+from ner_mtl.data.formats.label_studio import is_task, latest_annotations, task_records
+from ner_mtl.data.formats.literals import literal
+from ner_mtl.data.formats.records import RECORD_OPTIONS, TEXT_KEYS, record_documents
+from ner_mtl.data.formats.registry import CorpusFormat, Feature
+from ner_mtl.data.formats.standoff import covered_text
 from ner_mtl.data.io.json_values import json_values
-from ner_mtl.data.io.reading import located
 from ner_mtl.data.io.streams import file_stream
-from ner_mtl.document import Document, Offsets, Relation, Span
-from ner_mtl.text.spelling import LONE_SURROGATE
+from ner_mtl.data.io.tables import find_name
+from ner_mtl.data.options import DEFAULTS, ReadOptions
+from ner_mtl.document import Document, Relation, Span, TaskKind
+from ner_mtl.errors import InputError
 
-log = logging.getLogger(__name__)
-
-_SPAN_LISTS = ("entities", "spans", "ents", "label", "labels")
-_SHAPE = '{"text": ..., "entities": [{"start": ..., "end": ..., "label": ...}]}'
-
-
-def _first(record: dict[str, Any], *keys: str) -> Any:
-    return next((record[key] for key in keys if record.get(key) is not None), None)
+_JSON_START = re.compile(r'\{\s*".*":|\[\s*\[?\s*[{"].*"')
+# spaCy's training pairs, as its examples write them: TRAIN_DATA = [("text", {"entities": [...]})]
+_PYTHON_START = re.compile(r"""\s*(\w+ ?= ?(?=\[)|(?=\[\s*(\(\s*["']|\{\s*')))""")
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
-def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in record.items()} | record
+def _recognizes(lines: Sequence[str]) -> bool:
+    opening = " ".join(line for line in lines[:4] if line[0] != "#")
+    is_indented = bool(lines) and lines[0] in ("[", "{") and bool(_JSON_START.match(opening))
+    return is_indented or bool(lines and _JSON_START.match(lines[0])) or bool(_PYTHON_START.match(opening))
 
 
-def _offsets(pairs: Any) -> list[Offsets]:
-    if not isinstance(pairs, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
-        raise ValueError(f"expected pairs of offsets, found {pairs!r:.60}")
-    if not all(type(offset) is int or str(offset).removesuffix(".0").isdecimal() for offset in chain(*pairs)):
-        raise ValueError(f"a span needs a start and an end that are whole numbers; found {pairs!r:.60}")
-    return [(int(str(start).removesuffix(".0")), int(str(end).removesuffix(".0"))) for start, end in pairs]
+def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    stream = file_stream(path, encoding)
+    top = [line for _, line in zip(range(3), stream.lines, strict=False)]
+    opening = "".join(line for _, line in top)
+    if not (assignment := _PYTHON_START.match(opening)):
+        return json_values(file_stream(path, encoding))
+    text = "".join(chain([opening[assignment.end() :]], (line for _, line in stream.lines)))
+    if not isinstance(values := literal(text), list):
+        raise InputError(path, "this is neither JSON nor one Python list of plain values", 1)
+    return ((1, value) for value in values)
 
 
-def _label(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or LONE_SURROGATE.search(value):
-        raise ValueError(f"a label must be a name; found {value!r:.60}")
-    return value.strip()
+def _inner_records(value: Any) -> tuple[str, list[Any]] | None:
+    """The one list of records in an object that wraps them, as {"classes": [...], "annotations": [...]} does."""
+    if not isinstance(value, dict) or is_task(value) or isinstance(value.get(find_name(value, TEXT_KEYS) or ""), str):
+        return None
+    found = [inner for each in value.values() if (inner := _inner_records(each))]
+    for key, items in value.items():
+        first = next(filter(None, items), None) if isinstance(items, list) else None
+        if _is_pair(first) or (isinstance(first, dict) and any(isinstance(each, list) for each in first.values())):
+            found += [] if isinstance(first, dict) and "start" in first else [(key, items)]
+    return found[0] if len(found) == 1 else None
 
 
-def _mentions(item: Any, text: str, line: int) -> list[tuple[Any, Mention]]:
-    """Each with its id, if it has one. Label Studio gives one span several labels."""
-    if isinstance(item, list) and len(item) >= 3:
-        item = dict(zip(("start", "end", "label"), item, strict=False))
-    if not isinstance(item, dict):
-        raise ValueError(f"a span is an object or [start, end, label]; found {item!r:.60}")
-    item = _lower_keys(item)
-    bounds = item.get("span") or [_first(item, "start", "start_offset"), _first(item, "end", "end_offset", "stop")]
-    pieces = checked_pieces(text, _offsets(item.get("fragments") or [bounds]))
-    labels, quote = _first(item, "label", "labels", "type"), item.get("text")
-    return [
-        (item.get("id"), Mention(pieces, _label(label), quote if isinstance(quote, str) else None, line))
-        for label in (labels if isinstance(labels, list) and labels else [labels])
-    ]
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 2 and type(value[0]) is str and isinstance(value[1], dict | list)
 
 
-def _relation(item: Any, by_id: dict[str, Span]) -> Relation:
-    if not isinstance(item, dict):
-        raise ValueError(f"a relation is an object; found {item!r:.60}")
-    ends = []
-    for end in _first(item, "head_span", "from_id", "head"), _first(item, "child_span", "to_id", "tail"):
-        key = f"{end.get('start')}-{end.get('end')}" if isinstance(end, dict) else str(end)
-        if key not in by_id:
-            raise ValueError(f"a relation names the span {key}, which is not in this document")
-        ends.append(by_id[key])
-    return Relation(ends[0], ends[1], _label(_first(item, "label", "type")))
+def read_json(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
+    values = list(_values(path, options.encoding))
+    if len(values) == 1 and not options.field and (inner := _inner_records(values[0][1])):
+        note(f"keys beside the records in {inner[0]!r:.60}, left out", len(values[0][1]) - 1)
+        values = [(values[0][0], value) for value in inner[1]]
+    records = []
+    for line, value in values:
+        if _is_pair(value):
+            value = (value[1] if isinstance(value[1], dict) else {"entities": value[1]}) | {"text": value[0]}
+        if value is None or (isinstance(value, dict) and value.get("answer") in ("reject", "ignore")):
+            note("left out texts that are unlabelled, skipped or rejected", 1, path, line)
+        elif isinstance(value, dict):
+            records.append((line, value))
+        else:
+            found = listed(value) if isinstance(value, dict) else f"{value!r:.100}"
+            raise InputError(path, f'expected {{"text": ..., "entities": [...]}}; found {found}', line)
+    records, options = task_records(path, latest_annotations(path, records), options)
+    return record_documents(path, records, options)
 
 
-def _list(record: dict[str, Any], key: str) -> list[Any]:
-    if not isinstance(value := record.get(key) or [], list):
-        raise ValueError(f"{key} must be a list, as in {_SHAPE}")
-    return value
+def json_line(record: Record) -> str:
+    return _encode(record) + "\n"
 
 
-def _sentences(record: dict[str, Any], text: str) -> list[list[Offsets]] | None:
-    sentences = [_offsets(sentence) for sentence in _list(record, "token_offsets")]
-    tokens = list(chain(*sentences))
-    if any(a > b for a, b in pairwise([0, *chain(*tokens), len(text)])) or any(a == b for a, b in tokens):
-        raise ValueError("token_offsets must be in order and within the text")
-    return sentences or None
+def _score(document: Document, item: Span | Relation) -> Record:
+    return {"score": float(document.scores[item])} if item in document.scores else {}
 
 
-def _unknown(record: dict[str, Any], text: str) -> list[Offsets]:
-    # A table's column of this name, passed through by `tag`, is not a list.
-    stretches = _offsets(record["unknown"]) if isinstance(record.get("unknown"), list) else []
-    if not all(0 <= start < end <= len(text) for start, end in stretches):
-        raise ValueError("each unknown stretch must start before it ends, and lie within the text")
-    return sorted(stretches)
+def _entity(document: Document, span: Span) -> Record:
+    start, end, label, fragments = span
+    entity: Record = {"start": start, "end": end, "label": label}
+    if fragments:
+        entity["fragments"] = fragments
+    entity["text"] = covered_text(document.text, fragments) if fragments else document.text[start:end]
+    if document.scores:
+        entity |= _score(document, span)
+    return with_fields(entity, document.span_meta.get(span, {}))
 
 
-def _document(path: Path, line: int, record: dict[str, Any], default_id: str) -> Document:
-    if not isinstance(text := _first(record, "text", "data"), str):
-        raise ValueError(f"no text here; expected {_SHAPE}")
-    # Beside a list of spans, "label" is often the class of the whole text.
-    key = next((key for key in _SPAN_LISTS if record.get(key) is not None), _SPAN_LISTS[0])
-    found = [pair for item in _list(record, key) for pair in _mentions(item, text, line)]
-    spans = place_mentions(path, text, [mention for _, mention in found])
-    by_id = {}
-    for place, ((name, mention), span) in enumerate(zip(found, spans, strict=True)):
-        by_id[str(place if name is None else name)] = by_id["{}-{}".format(*mention.pieces[0])] = span
-    relations = {_relation(item, by_id) for item in _list(record, "relations")}
-    name = default_id if record.get("id") is None else str(record["id"])
-    return Document(
-        name, text, sorted(set(spans)), sorted(relations), _sentences(record, text), _unknown(record, text) or ()
-    )
-
-
-def _labelled_record(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):
-        value = {**value[1], "text": value[0]}  # spaCy's training pairs
-    if not isinstance(value, dict):
-        raise ValueError(f"expected {_SHAPE}")
-    if isinstance(value.get("data"), dict):
-        return label_studio.task_record(value)
-    return None if value.get("answer") in ("reject", "ignore") else _lower_keys(value)
-
-
-def read_json(path: Path) -> list[Document]:
-    documents, skipped = [], []
-    for count, (line, value) in enumerate(json_values(file_stream(path)), 1):
-        with located(path, line):
-            if (record := _labelled_record(value)) is None:
-                skipped.append(line)
-            else:
-                documents.append(_document(path, line, record, f"{path.stem}-{count}"))
-    if skipped:
-        log.warning(
-            "%s:%d: left out texts that are unlabelled, skipped or rejected: %d", path, skipped[0], len(skipped)
-        )
-    return documents
-
-
-def _entity(text: str, span: Span) -> dict[str, Any]:
-    fields = {key: value for key, value in span._asdict().items() if value != ()}
-    return fields | {"text": covered_text(text, span.fragments or [span[:2]])}
-
-
-def write_jsonl(documents: Iterable[Document], out: TextIO) -> None:
+def write_jsonl(documents: Iterable[Document], out: TextIO, kind: TaskKind = "entities") -> None:
     """The one format that holds all of a Document. Relations name entities by their place in the list."""
     for document in documents:
-        places = {span: place for place, span in enumerate(document.spans)}
-        entities = [_entity(document.text, span) for span in document.spans]
-        record: dict[str, Any] = {"id": document.id, "text": document.text, "entities": entities}
+        entities = [_entity(document, span) for span in document.spans]
+        record: Record = {"id": document.id, "text": document.text, "entities": entities}
         if document.relations:
+            places = {span: place for place, span in enumerate(document.spans)}
             record["relations"] = [
-                {"head": places[head], "tail": places[tail], "label": label} for head, tail, label in document.relations
+                {"head": places[each.head], "tail": places[each.tail], "label": each.label} | _score(document, each)
+                for each in document.relations
             ]
         if document.sentences:
             record["token_offsets"] = document.sentences
         if document.unknown:
             record["unknown"] = document.unknown
-        out.write(json.dumps(record, ensure_ascii=False) + "\n")
+        out.write(json_line(with_fields(record, document.meta, ["relations", "token_offsets"])))
+
+
+FORMAT = CorpusFormat(
+    "jsonl",
+    [".jsonl", ".jsonlines", ".ndjson"],
+    read_json,
+    write_jsonl,
+    holds=get_args(Feature),
+    options=["encoding", *RECORD_OPTIONS],
+    recognizes=_recognizes,
+)

@@ -1,32 +1,48 @@
 """Reading rows that have a list of tokens and a list of tags, as Hugging Face datasets do."""
 
-import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ner_mtl._internal.progress import progress
-from ner_mtl.data.formats.columns import Row, build_document, is_entity_tag, prefixed
-from ner_mtl.data.formats.dataset_rows import Part, joined_documents
-from ner_mtl.data.formats.extras import EXTRAS, Record, extras_checked, stored_offsets, stored_spans, surviving
+from ner_mtl.data.formats.columns import Row, build_document, is_entity_tag, listed, prefixed
+from ner_mtl.data.formats.conversion_warnings import note
+from ner_mtl.data.formats.dataset_rows import Part, grouped_documents, joined_documents
+from ner_mtl.data.formats.extras import (
+    EXTRAS,
+    Numbered,
+    Record,
+    extras_checked,
+    stored_offsets,
+    stored_spans,
+    surviving,
+)
+from ner_mtl.data.formats.token_table import TAG_NAMES, TOKEN_NAMES, TokenTable, column_named, table_documents
 from ner_mtl.data.formats.token_tags import NO_WORD_LABEL, Tag, tags_of, unknown_stretches
+from ner_mtl.data.io.tables import find_name
+from ner_mtl.data.options import ReadOptions
 from ner_mtl.document import Document, Offsets, Span, TaskKind
 from ner_mtl.errors import InputError
 
-log = logging.getLogger(__name__)
-
 _WORD_LABEL_COLUMNS = frozenset({"pos", "upos", "xpos"})
+_WORD_LABEL_NAMES = TAG_NAMES[-3:]
+_SAMPLE = 50
 _UNKNOWN_TAGS = frozenset({None, "", "-", "_", "-1", "-100", -1, -100})
 
 
-def _tag_names(source: Path, column: str, values: Collection[Any], classes: Sequence[str]) -> dict[Any, Tag]:
+def _tag_names(
+    source: Path, column: str, values: Collection[Any], classes: Sequence[str], labels: Mapping[str, str | None]
+) -> dict[Any, Tag]:
     names: dict[Any, Tag] = {}
     for value in values:
         name = classes[value] if type(value) is int and 0 <= value < len(classes) else value
+        if str(name).isdecimal() and str(name) in labels:
+            name = labels[str(name)] or "O"
         if name not in _UNKNOWN_TAGS and (not isinstance(name, str) or name.strip().isdecimal()):
             problem = f"the tag {value!r:.60} in {column} has no name"
-            raise InputError(source, f"{problem}; give tags as strings, or as List(ClassLabel(names=...))")
+            raise InputError(source, f"{problem}; give tags as strings, or name their numbers: --labels 0=O,1=B-PER")
         names[value] = None if name in _UNKNOWN_TAGS else name.strip().encode(errors="replace").decode() or None
     return names
 
@@ -43,7 +59,7 @@ def _scheme(source: Path, column: str, names: dict[Any, Tag], classes: Sequence[
     return "entities", {value: tag and spelt.get(tag, tag) for value, tag in names.items()}
 
 
-def _offsets_in(text: Any, words: Iterable[str]) -> list[Offsets] | None:
+def offsets_in(text: Any, words: Iterable[str]) -> list[Offsets] | None:
     """If the words are all of the text but its whitespace."""
     if not isinstance(text, str):
         return None
@@ -62,7 +78,7 @@ def _by_tags(name: str, text: Any, words: Sequence[str], tags: Sequence[Tag], ki
     document = build_document(name, [rows], kind)
     assert document.sentences
     tokens = document.sentences[0]
-    if own := _offsets_in(text, (word for word, _ in pairs)):
+    if own := offsets_in(text, (word for word, _ in pairs)):
         starts, ends = ({old[side]: new[side] for old, new in zip(tokens, own, strict=True)} for side in (0, 1))
         spans = [Span(starts[span.start], ends[span.end], span.label) for span in document.spans]
         document, tokens = Document(name, text, spans, sentences=[own]), own
@@ -87,50 +103,107 @@ def _own_part(name: str, row: Record, words: Sequence[str], tags: list[Tag], kin
     return Part(document, (name, int(extras["checksum"])), int(extras["row"]), spans, extras["relations"]), is_edited
 
 
-def _lists(source: Path, number: int, row: Record, columns: tuple[str, str]) -> tuple[list[str], list[Any]]:
-    words, tags = (row.get(column) or [] for column in columns)
-    if not isinstance(words, list) or not isinstance(tags, list) or len(words) != len(tags):
-        raise InputError(source, f"row {number}: {' and '.join(columns)} must be lists of one length")
+def _cells(value: Any, is_tags: bool = False) -> list[Any] | None:
+    """A list of plain values, or the parts of a string."""
+    if isinstance(value, str):
+        return re.sub(", ?", " ", value).split() if is_tags else value.split()
+    return value if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value) else None
+
+
+def find_columns(source: Path, records: Numbered, options: ReadOptions) -> tuple[str, str] | None:
+    """The keys of tokens and of tags, by their names or else by what they hold. None if the records have no tags."""
+    sample = [record for _, record in records[:_SAMPLE]]
+    keys = list(dict.fromkeys(key for record in sample for key in record))
+    given = [column_named(source, keys, name, options) for name in ("tokens", "tags")]
+    tokens, tags = (None if place is None else keys[place] for place in given)
+    tags = tags or (find_name(keys, ["ner_tags", "pos_tags"]) if EXTRAS in keys else None)
+    tokens = tokens or (tags and options.field and find_name(keys, [options.field]))
+    cells = {key: [_cells(record.get(key), is_tags=True) or [] for record in sample] for key in keys}
+    lists = [key for key in keys if any(isinstance(each.get(key), list) for each in sample) and any(cells[key])]
+
+    def is_bio(key: str) -> bool:
+        values = [value for row in cells[key] for value in row]
+        return 2 * sum(isinstance(value, str) and is_entity_tag(value) for value in values) > len(values)
+
+    def agree(words: str, key: str) -> bool:
+        pairs = [(len(_cells(each.get(words)) or ()), len(row)) for each, row in zip(sample, cells[key], strict=True)]
+        return words != key and any(a for a, _ in pairs) and 2 * sum(a == b for a, b in pairs) >= len(pairs)
+
+    tokens = tokens or find_name([key for key in lists if key != tags], TOKEN_NAMES)
+    if not tags:
+        like_tags = [key for key in keys if key != tokens and is_bio(key)]
+        others = [key for key in lists if key != tokens] if tokens else []
+        # An unnamed list may be lemmas, unless the record has no text to read instead.
+        only = [key for key in others if tokens and agree(tokens, key) and "text" not in keys]
+        named = find_name([*like_tags, *others], TAG_NAMES)
+        named = None if like_tags and named not in like_tags and named in _WORD_LABEL_NAMES else named
+        tags = named or (like_tags[-1] if like_tags else only[0] if len(only) == 1 else None)
+    if not tags:
+        return None
+    fitting = [key for key in keys if agree(key, tags) and not is_bio(key)]
+    words = [key for key in fitting if not all(str(cell).isdecimal() for row in cells[key] for cell in row)]
+    tokens = tokens or find_name(fitting, TOKEN_NAMES) or next(iter(words), None) or find_name(keys, TOKEN_NAMES)
+    if not tokens or tokens == tags:
+        problem = f"found no tokens for the tags in {tags!r:.60}; it has {listed(keys)}"
+        raise InputError(source, f"{problem}. Name them with --tokens and --tags")
+    return tokens, tags
+
+
+def _lists(source: Path, line: int, row: Record, columns: tuple[str, str]) -> tuple[list[str], list[Any]]:
+    if not row.keys() >= set(columns):
+        raise InputError(source, f"expected {' and '.join(columns):.120}, as in the other rows", line)
+    words, tags = (_cells(row[column] or [], column == columns[1]) for column in columns)
+    if words is None or tags is None or len(words) != len(tags):
+        raise InputError(source, f"{' and '.join(columns):.120} must be lists of one length", line)
     if not set(map(type, words)) <= {str, type(None)} or not set(map(type, tags)) <= {str, int, type(None)}:
-        raise InputError(source, f"row {number}: tokens must be strings, and tags strings or whole numbers")
+        raise InputError(source, "tokens must be strings, and tags strings or whole numbers", line)
     return [word or "" for word in words], tags
 
 
-def row_documents(
-    source: Path, rows: Callable[[Collection[str]], Iterable[Record]], columns: tuple[str, str], classes: Sequence[str]
-) -> list[Document]:
-    """`rows` reads the columns it is given, `columns` are those of tokens and tags, and `classes` name numeric tags.
+def _token_table(records: Numbered, columns: tuple[str, str]) -> TokenTable | None:
+    """If each record is one token."""
+    if len(records) < 2 or not all(len(str(row.get(columns[1])).split()) == 1 for _, row in records[:_SAMPLE]):
+        return None
+    if any(isinstance(row.get(key), list) or "," in str(row.get(columns[1])) for _, row in records for key in columns):
+        return None
+    header = list(dict.fromkeys(key for _, row in records for key in row))
+    rows = [["" if row.get(key) is None else str(row[key]).strip() for key in header] for _, row in records]
+    return TokenTable(header, list(rows), dict(enumerate(rows, 1)))
 
-    A row that we did not write is a document.
-    """
-    values: dict[Any, None] = {}
-    count = 0
-    for row in rows(columns):
-        values |= dict.fromkeys(_lists(source, count, row, columns)[1])
-        count += 1
-    kind, names = _scheme(source, columns[1], _tag_names(source, columns[1], values, classes), classes)
+
+def row_documents(
+    source: Path, records: Numbered, columns: tuple[str, str], options: ReadOptions, classes: Sequence[str]
+) -> list[Document]:
+    """`columns` are those of tokens and tags, and `classes` name numeric tags. A row not ours is a document."""
+    if table := _token_table(records, columns):
+        return table_documents(source, table, replace(options, tokens=columns[0], tags=columns[1]))
+    if options.sentence:
+        raise InputError(source, "--sentence does not apply where each row is a sentence")
+    lists = [_lists(source, line, row, columns) for line, row in records]
+    values = dict.fromkeys(tag for _, tags in lists for tag in tags)
+    named = _tag_names(source, columns[1], values, classes, options.labels or {})
+    kind, names = _scheme(source, columns[1], named, classes)
+    text_key = options.field or (columns[0] if isinstance(records[0][1][columns[0]], str) else "text")
     documents, parts, edited = [], [], 0
     with extras_checked(source, f"the column {EXTRAS} does not fit the rows; remove it to read the tags alone"):
-        for number, row in enumerate(
-            progress(rows({*columns, "id", "text", EXTRAS}), f"reading {source.name}", count, "row")
-        ):
-            name = f"{source.stem}-{number + 1}" if row.get("id") is None else str(row["id"])
-            words, given = _lists(source, number, row, columns)
+        rows = progress(zip(records, lists, strict=True), f"reading {source.name}", len(records), "row")
+        for number, ((line, row), (words, given)) in enumerate(rows, 1):
+            name = f"{source.stem}-{number}" if row.get("id") is None else str(row["id"])
             tags = [names[tag] for tag in given]
+            meta = {key: value for key, value in row.items() if key not in (*columns, "id", EXTRAS)}
             if row.get(EXTRAS):
                 part, is_edited = _own_part(name, row, words, tags, kind)
-                parts.append(part)
+                meta.pop("text", None)
+                parts.append(part._replace(document=replace(part.document, meta=meta)) if meta else part)
                 edited += is_edited
             elif any(map(str.strip, words)):
-                documents.append(_by_tags(name, row.get("text"), words, tags, kind))
+                document = _by_tags(name, row.get(text_key), words, tags, kind)
+                meta = {key: value for key, value in meta.items() if key != text_key or value != document.text}
+                documents.append(replace(document, meta=meta))
+            else:
+                note("rows with no tokens, left out", 1, source, line)
         documents += joined_documents(parts)
-    if edited:
-        log.warning(
-            "%s: rows that no longer agree with the column %s, read from their tokens and tags alone: %d",
-            source,
-            EXTRAS,
-            edited,
-        )
-    if loose := sum(len(part.relations) for part in parts) - sum(len(document.relations) for document in documents):
-        log.warning("%s: relations left out, as their spans or rows were changed: %d", source, loose)
-    return documents
+    note(f"rows that no longer agree with the column {EXTRAS}, read from their tokens and tags alone", edited)
+    loose = sum(len(part.relations) for part in parts) - sum(len(document.relations) for document in documents)
+    note("relations left out, as their spans or rows were changed", loose)
+    return grouped_documents(source, documents, options.document)

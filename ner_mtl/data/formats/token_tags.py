@@ -1,9 +1,12 @@
-"""A document as tokens with one tag each, for the formats that can leave a token's tag unknown."""
+"""A document as tokens with one tag each, for the formats that have no offsets."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
 
+from ner_mtl.data.formats.columns import Row
+from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.document import Document, Offsets, Span, TaskKind, flatten
 from ner_mtl.text.alignment import document_tokens, visible_words
 
@@ -45,3 +48,30 @@ def unknown_stretches(tokens: Sequence[Offsets], is_unknown: Iterable[bool]) -> 
         list(run) for unknown, run in groupby(zip(tokens, is_unknown, strict=True), lambda pair: pair[1]) if unknown
     )
     return [(run[0][0][0], run[-1][0][1]) for run in runs]
+
+
+def note_refitted(document: Document, sentences: list[list[Offsets]]) -> None:
+    own = [list(sentence) for sentence in document.sentences or () if sentence]
+    what = "the exact tokens of documents where a span cuts a token or a sentence, or a sentence is overlong"
+    note(what, bool(own) and own != sentences)
+
+
+def unspaced(label: str) -> str:
+    return "_".join(label.split())
+
+
+def sentence_rows(document: Document, kind: TaskKind) -> Iterator[list[Row]]:
+    """The corpus's own tokens, or else ours, tagged in IOB2 for entities.
+
+    Every flat span is kept exactly: tokens are cut at its edges, and no sentence ends inside it.
+    """
+    flat = replace(document, spans=flatten(document.spans), unknown=())
+    sentences = fitted_sentences(flat, flat.spans)
+    tokens = list(chain.from_iterable(sentences))
+    tags, starts = iter(tags_of(flat, tokens, kind)), {start for start, _ in tokens}
+    words = iter(visible_words(flat, tokens))
+    for sentence in sentences:
+        yield [
+            Row(" ".join(next(words).split()), unspaced(next(tags) or "O"), "" if end in starts else " ")
+            for _, end in sentence
+        ]
