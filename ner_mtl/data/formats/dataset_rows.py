@@ -43,7 +43,8 @@ def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
     sentences = fitted_sentences(document, document.spans) or [[]]
     note_refitted(document, sentences)
     starts = [0, *(sentence[0][0] for sentence in sentences[1:])]
-    tags, checksum = iter(tags_of(document, list(chain(*sentences)), kind)), zlib.crc32(text.encode())
+    tags = iter(tags_of(document, list(chain(*sentences)), kind))
+    checksum = zlib.crc32(f"{starts}{text}".encode())  # copies of a text may be cut into other rows
     spans, relations, unknown = (defaultdict[int, list](list) for _ in range(3))
     row_of = {}
     for record in extras["spans"]:
