@@ -24,18 +24,18 @@ def _in_columns(gaps: Iterable[Offsets], others: Iterable[Offsets]) -> list[Offs
     return [(start, end) for start, end in gaps if -start in edges or end in edges]
 
 
-def _is_prose(lines: Sequence[str], number: int, first: int, wide: list[Offsets]) -> bool:
+def _is_prose(lines: Sequence[str], number: int, first: int, gaps: list[Offsets]) -> bool:
     """Whether a line's wide gaps only justify it, or are a typing slip."""
     line, below = lines[number], "".join(lines[number + 1 : number + 2])
     near = list(filter(None, [*lines[max(number - 2, 0) : number], *lines[number + 1 : number + 3]]))
-    aligned = [other for other in near if _in_columns(wide, (gap.span() for gap in _find_gaps(other))) == wide]
+    aligned = [other for other in near if _in_columns(gaps, (gap.span() for gap in _find_gaps(other))) == gaps]
     twins = sum(len(other) == len(line) for other in near)
     sizes = [len(gap) for gap in re.findall(" +", line[first:])] or [0]
     is_even, small_words = max(sizes) - min(sizes) < 2, sum(map(str.islower, line.split()))
     runs_on = line[first].islower() or below.lstrip("> ")[:1].islower() or small_words > 2
     if near and all(other in aligned or "   " in other.lstrip("> ") for other in near):
         return is_even and twins == len(near) and (runs_on or twins > max(len(aligned), 1))
-    if len(wide) == 1 and max(sizes) < 5 and small_words > 2 and len(aligned) < 2:
+    if sum(size > 2 for size in sizes) == 1 and max(sizes) < 5 and small_words > 2 and len(aligned) < 2:
         return True
     if is_even:
         return twins > 1 or (runs_on and bool(twins or (below and not aligned)))
@@ -56,7 +56,7 @@ def cell_borders(lines: Sequence[str], margins: Sequence[int]) -> dict[int, list
             borders[number] = [found.span() for found in _find_tabs(line, first)]
         elif own := [found.span() for found in _find_gaps(line, first)]:
             gaps[number], own = own, [(start, end) for start, end in own if end - start > 2]
-            if own and not _is_prose(lines, number, first, own):
+            if own and not _is_prose(lines, number, first, gaps[number]):
                 wide[number] = own
     for number, own in gaps.items():  # two spaces are enough in a column of wider gaps
         if own := _in_columns(own, (gap for near in range(number - 2, number + 3) for gap in wide.get(near, ()))):

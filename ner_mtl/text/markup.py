@@ -30,7 +30,7 @@ _VALUE = r"""\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"']*+)"""
 # Each branch starts with a plain character, which makes the search quick, and ends before its next opener.
 _find_markup = re.compile(
     rf"""<(?P<code>(?i:script|style))\b(?:(?!</?(?i:(?P=code))\b).)*+</\w+\s*+>
-    | <(?P<slash>/?)(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:{_VALUE})?+)*+)\s*+/?>
+    | <(?P<slash>/?)(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:{_VALUE})?+){{0,99}}+)\s*+/?>
     | <(?:!--(?:(?!<!--|-->).)*+--|!(?i:doctype)[^<>]*+|\?xml[^<>]*+|!\[(?:end)?if[^<>]*+)>
     | &(?:amp;)?(?P<reference>\#\d{{1,7}};|\#[xX][0-9a-fA-F]{{1,6}};|[A-Za-z]\w{{1,30}};)
     | \[(?<![^\W_]\[)(?P<link>)
@@ -41,8 +41,8 @@ _find_markup = re.compile(
 _find_closing_tags = re.compile(r"</([A-Za-z][\w:-]*+)\s*+>").findall
 _tag_follows = re.compile(r"\s*+<").match
 _find_spaces = re.compile(r"[ \t\r\n]++(?<![^ \t\r\n] )").finditer
-_may_open = re.compile(r"(?<![^\W_])(?<![$^\\{}])[*_`~]++[\w«\"„“(\[<&@#]").match
-_may_close = re.compile(r"(?<![\s\\^])(?:\*\*|[*_`~]++(?![^\W_]|\{))").match
+_may_open = re.compile(r"(?<![^\W_])(?<![$^\\{}])[*_`~]{1,8}+[\w«\"„“(\[<&@#]").match
+_may_close = re.compile(r"(?<![\s\\^])(?:\*\*|[*_`~]{1,8}+(?![^\W_]|\{))").match
 _find_blank_line = re.compile(r"\n[^\S\n]*+\n").search
 _LONGEST_EMPHASIS = 2_000
 

@@ -23,7 +23,8 @@ INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]"
 COLOUR_CODE_TAIL = r"\[[0-9;]{0,20}m"  # after ESC, in text from a terminal
 _drop_invisible = regex.compile(rf"\x1b{COLOUR_CODE_TAIL}|{INVISIBLE}").sub
 _COMMON = " -~\n\r\tА-яЁё«»—–…№“”„’\xa0"
-# The quick pattern finds where to try the slow one.
+# The quick patterns find where to try the slow one.
+_is_common = re.compile(f"[{_COMMON}]*+").fullmatch
 _rare_runs = re.compile(rf"[^{_COMMON}](?:(?<=\x1b){COLOUR_CODE_TAIL}|[^{_COMMON}])*+").finditer
 _SILENT = regex.compile(rf"(?:\x1b{COLOUR_CODE_TAIL}|[\p{{M}}{INVISIBLE}])++", regex.V1)
 _drop_stress = re.compile("(?<=[\u0400-\u04ff\u0306\u0308])[\u0300\u0301]+|[\u0300\u0301]+(?=[\u0306\u0308])").sub
@@ -44,6 +45,8 @@ def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
 
 def silent_runs(text: str) -> list[tuple[int, int, str]]:
     """The edits that delete combining marks and invisible characters."""
+    if _is_common(text):
+        return []
     return [(*run.span(), "") for rare in _rare_runs(text) for run in _SILENT.finditer(text, *rare.span())]
 
 

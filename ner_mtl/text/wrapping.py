@@ -25,6 +25,7 @@ _FUNCTION_WORDS = (
 )
 _is_function_word = frozenset(_FUNCTION_WORDS.split()).__contains__
 _ends_in_stop = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'“]*$|…$").search
+_last_word_and_stop = re.compile(r"([^\W\d_]*+)([.!?…])[»\")]*$").search
 _ends_in_initials = re.compile(r"(?:([^\W\d_]{2,}) )?(?:(?<!\w)[A-ZА-ЯЁ]\.[ -]?){1,3}$").search
 _has_inner_stop = re.compile(r"[^\W\d_]{6}[»\")]?[.!?…][»\")]? [«\"]?[A-ZА-ЯЁ]").search
 # Addresses and contacts start in lower case wherever they stand.
@@ -44,6 +45,17 @@ _is_compound = re.compile(
     | \w+-(?:на|де|ле|аль|эль)-""",
     re.VERBOSE,
 ).match
+
+
+def may_wrap(line: str, below: str) -> bool:
+    """A quick test: no line that ends a sentence goes on, so most breaks in text that is not wrapped fail it."""
+    if not (line and below):
+        return False
+    if line[-1] not in '.!?…»")' or not (end := _last_word_and_stop(line[-8:])):
+        return True
+    word, stop = end.groups()
+    goes_on = len(word) == 1 or word.lower() in ABBREVIATIONS or (len(word) < 5 and below.lstrip("> ")[:1].islower())
+    return stop == "." and goes_on
 
 
 def is_compound(before: str, after: str) -> bool:
@@ -131,13 +143,14 @@ def _is_wrap(own: _Break, near: Sequence[_Break], is_closed: bool, is_first: boo
     if own.is_lower:
         return len(wraps) > 2 and any(one.is_sure for one in wraps)
     doubts = sum(not (one.goes_on or one.stops) and one.after.words[0][0].isupper() for one in alike)
-    ends_sentence = own.stops and not _ends_in_initials(line.words[-1][-3:])
+    if own.stops and not _ends_in_initials(line.words[-1][-3:]):
+        return False
     if wraps and 2 * len(wraps) >= doubts:
         if is_first and _is_heading(own, wraps):
             return False
-        return is_wide or (not ends_sentence and (len(wraps) > 2 or line.small_words() + own.after.small_words() > 0))
+        return is_wide or len(wraps) > 2 or line.small_words() + own.after.small_words() > 0
     # With no other wraps to go by, only running prose of a usual width joins.
-    if own.item or ends_sentence or line.width > _USUAL_WIDTH or own.reach < 0.85 * own.after.width:
+    if own.item or line.width > _USUAL_WIDTH or own.reach < 0.85 * own.after.width:
         return False
     lists_names = sum(word[-1] == "," and word[:-1].isalpha() for word in line.words) > 2
     if is_wide and is_closed and (lists_names or line.small_words() > 6 or line.has_sentence_end()):

@@ -180,9 +180,7 @@ def test_no_entity_leaves_its_line_or_cell(tagger, case):
 
 
 def test_an_entity_may_cross_a_stop_within_a_paragraph_but_no_cell():
-    text = (
-        "Об этом в пятницу вечером сообщил сайт <b>Yahoo!</b>\nFinance со ссылкой на свои источники в банке,\nгде он."
-    )
+    text = "Об этом в пятницу вечером сообщил сайт <b>Yahoo!</b> Finance со\nссылкой на свои источники."
     assert entity_breaks_in_source(text, tokenize(text)) == []
     text = "Yahoo!\tFinance"
     assert entity_breaks_in_source(text, tokenize(text)) == [2]
@@ -244,7 +242,9 @@ def test_a_long_marked_up_text_is_tagged_to_its_end(tagger):
     assert [entity.text for entity in tagger(paragraph * 300).entities] == expected * 300
 
 
-@pytest.mark.parametrize("unit", ["<", "<a ", '<a b="', "<!--", "<style>", "*", "*а ", "[", "](", "&", "\t", " ", "> "])
+@pytest.mark.parametrize(
+    "unit", ["<", "<a ", '<a b="', "<!--", "<style>", "*", "*а ", "*_", "[", "](", "&", "\t", " ", "> "]
+)
 def test_a_long_run_of_marks_is_read_to_its_end(unit):
     assert tokenize(f"Иван {unit * 20_000} Москва").words[-1] == "Москва"
 
