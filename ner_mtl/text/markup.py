@@ -30,7 +30,8 @@ _VALUE = r"""\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"']*+)"""
 # Each branch starts with a plain character, which makes the search quick, and ends before its next opener.
 _find_markup = re.compile(
     rf"""<(?P<code>(?i:script|style))\b(?:(?!</?(?i:(?P=code))\b).)*+</\w+\s*+>
-    | <(?P<slash>/?)(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:{_VALUE})?+){{0,99}}+)\s*+/?>
+    | <(?P<slash>/?)(?P<tag>[A-Za-z][\w:-]*+)
+      (?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:{_VALUE})?+){{0,99}}+)\s*+/?>
     | <(?:!--(?:(?!<!--|-->).)*+--|!(?i:doctype)[^<>]*+|\?xml[^<>]*+|!\[(?:end)?if[^<>]*+)>
     | &(?:amp;)?(?P<reference>\#\d{{1,7}};|\#[xX][0-9a-fA-F]{{1,6}};|[A-Za-z]\w{{1,30}};)
     | \[(?<![^\W_]\[)(?P<link>)
