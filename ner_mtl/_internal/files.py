@@ -59,19 +59,6 @@ def visible_files(folder: Path, within: Collection[Path] = ()) -> list[Path]:
     ]
 
 
-def lock(file: IO[bytes]) -> bool | None:
-    """Until the file is closed or its process dies. False if another has it; None on a system with no locks."""
-    try:
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except (ImportError, OSError):
-        return None
-    return True
-
-
 def compressed(file: IO[bytes], name: PurePath, mode: Literal["rb", "wb"] = "rb") -> Any:
     """`file` through the compression that `name` ends in, if any. Closing that leaves `file` open."""
     if not (module := COMPRESSIONS.get(name.suffix.lower())):

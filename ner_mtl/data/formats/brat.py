@@ -60,6 +60,9 @@ def read_brat(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
             else:
                 note(_LEFT_OUT, 1, path, number)
             other_ids.add(line.split()[0])
+        elif remarks and remarks[-1][2] == "notes" and remarks[-1][0] == number - 1 and "\t" not in line:
+            _, name, field, start = remarks.pop()  # a note with a line break
+            remarks.append((number, name, field, f"{start} {line}"))
         elif next(bare_lines) > _MOST_BARE_LINES or line not in text:
             raise InputError(path, "expected a brat line such as `T1<tab>PER 0 4<tab>Иван`", number)
         elif mentions:

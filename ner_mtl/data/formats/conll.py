@@ -19,7 +19,7 @@ from ner_mtl.data.options import DEFAULTS, ReadOptions
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.errors import InputError
 
-_COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$|# id \S")
+_COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$|# id \S|#\thttps?://")
 _LABEL_STUDIO_ROW = re.compile(r"\S+ -X- _ ")
 _MOST_TITLES = 10
 
@@ -41,7 +41,7 @@ def _find_header(lines: Sequence[str], options: ReadOptions) -> tuple[int, str] 
     given = [str(name) for name in (options.tokens, options.tags) if name and not str(name).isdecimal()]
     opening = list(islice(((place, line) for place, line in enumerate(lines) if line.strip(" \t;,")), _MOST_TITLES))
     for count, (place, line) in enumerate(opening):
-        for separator in "", ",", ";", "|":
+        for separator in ",", ";", "|", "":
             cells = _split(separator, line)
             has_given = given and all(find_name(cells, [name]) for name in given)
             if len(cells) > 1 and (has_given or (find_name(cells, TOKEN_NAMES) and find_name(cells, TAG_NAMES))):
@@ -81,6 +81,9 @@ def _mended(line: str, cells: Cells, width: int, separator: str, has_header: boo
         if tags == [len(cells) - 1] and (extra := len(cells) - width) > 0 and (width == 2 or cells[-2] == "_"):
             return [" ".join(cells[: extra + 1]), *cells[extra + 1 :]]  # the token has
         return None
+    elif not has_header and len(cells) > width and is_entity_tag(cells[width - 1]) and any(cells[width:]):
+        note("rows with cells after the tag, which are not read")  # MultiNERD links its names so
+        return cells[:width]
     is_padding = not any(cells[width:]) and (has_header or len(cells) > width)
     return (cells + [""] * width)[:width] if is_padding else None
 

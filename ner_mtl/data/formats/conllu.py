@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from sys import intern
 from typing import TextIO
 
 from ner_mtl.data.formats.columns import (
@@ -15,6 +16,7 @@ from ner_mtl.data.formats.columns import (
     is_entity_tag,
     listed,
 )
+from ner_mtl.data.formats.conll import read_conll
 from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.registry import CorpusFormat
 from ner_mtl.data.formats.token_table import column_named
@@ -28,14 +30,17 @@ from ner_mtl.errors import InputError, NerMtlError
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _UPOS, _MISC = 3, 9
 # Multiword tokens (1-2) and empty nodes (1.1) stand beside the words, and have no tag to learn.
-_ID = re.compile(r"\d+([-.]\d+)?")
+_OTHER_ID = re.compile(r"\d+[-.]\d+")
 _ROW = re.compile(r"\d[\d.-]*(\t[^\t]*){5}\t(\d+|_)(\t[^\t]*){3}")
 
-_Items = list[tuple[int, list[str]] | Mark | Comments]
+# A row is its line, its word, its cell in the column of labels, and its MISC.
+_Items = list[tuple[int, str, str, str] | Mark | Comments]
 
 
-def _read_items(path: Path, encoding: str) -> _Items:
+def _read_items(path: Path, encoding: str, column: int) -> tuple[_Items, list[str]]:
+    """Also the names of the other columns that hold something."""
     items: _Items = []
+    empty = others = [at for at in range(2, _MISC) if at != column]
     for number, line in numbered_lines(path, encoding):
         if not (line := line.strip()):
             items.append(Mark.SENTENCE)
@@ -43,15 +48,15 @@ def _read_items(path: Path, encoding: str) -> _Items:
             items += [Mark.DOCUMENT] * bool(NEW_DOCUMENT.match(line)) + [comment_fields(line)]
         else:
             cells = line.split("\t") if "\t" in line else line.split()
-            word_id = _ID.fullmatch(cells[0])
-            if not word_id or len(cells) != 10 or not cells[1].strip():
+            if len(cells) != 10 or not (cells[0].isdecimal() or _OTHER_ID.fullmatch(cells[0])) or not cells[1].strip():
                 problem = "expected the 10 tab-separated columns of CoNLL-U, a number first"
                 raise InputError(path, f"{problem}; for other columns, give --format conll", number)
             if cells[0] == "1":
                 items.append(Mark.SENTENCE)
-            if not word_id[1]:
-                items.append((number, cells))
-    return items
+            if cells[0].isdecimal():
+                items.append((number, cells[1].strip(), intern(cells[column].strip()), intern(cells[_MISC])))
+                empty = [at for at in empty if cells[at] == "_"]
+    return items, [_COLUMNS[at] for at in others if at not in empty]
 
 
 def _misc_fields(cell: str) -> dict[str, str]:
@@ -69,20 +74,26 @@ def _entity_tags(path: Path, cells: set[str], asked: str | None) -> dict[str, st
         keys = [key for key in ("Tag", "NER") if all(each.get(key) == "O" for each in fields.values())][: len(cells)]
     if key := find_name(keys, [asked]) if asked else next(iter(keys), None):
         return {cell: "O" if each.get(key, "_") == "_" else each[key] for cell, each in fields.items()}
-    note("files with entity tags in MISC, which are not read", bool(keys), path)
+    others = sorted({key for each in fields.values() for key in each if not key.startswith(("Space", "misc"))})
+    note(f"files with keys in MISC that are not read ({listed(keys or others)})", bool(keys or others), path)
     return None
 
 
 def read_conllu(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
-    items = _read_items(path, options.encoding)
-    rows = [item[1] for item in items if isinstance(item, tuple)]
+    first = next((line for _, line in numbered_lines(path, options.encoding) if line.strip() and line[0] != "#"), "")
+    if 1 < len(first.split()) < 5 and is_entity_tag(first.split()[-1]):  # WikiNEuRal gives this suffix to three columns
+        return read_conll(path, options)
     asked = None if str(options.tags).lower() in ("none", "misc", "10") else str(options.tags)
-    entity_tags = _entity_tags(path, {cells[_MISC] for cells in rows}, asked)
-    column = _MISC if entity_tags else column_named(path, _COLUMNS, "tags", options)
-    if column == _MISC and not entity_tags:
-        raise InputError(path, "has no entity tags in MISC")
-    column = _UPOS if column is None else column
-    unread = [name for at, name in enumerate(_COLUMNS[2:9], 2) if at != column and any(row[at] != "_" for row in rows)]
+    names_column = asked and (asked.isdecimal() or find_name(_COLUMNS, [asked]))
+    column = (names_column and column_named(path, _COLUMNS, "tags", options)) or _UPOS
+    items, unread = _read_items(path, options.encoding, column)
+    rows = [item for item in items if isinstance(item, tuple)]
+    tags = {row[2] for row in rows}
+    entity_tags = _entity_tags(path, {row[3] for row in rows}, asked)
+    if options.tags and not names_column and not entity_tags:
+        problem = f"has no column, nor entity tags in MISC, named {options.tags!r:.60}"
+        raise InputError(path, f"{problem} for --tags; it has {listed(_COLUMNS)}")
+    unread = [_COLUMNS[column]] * bool(entity_tags and tags - {"_"}) + unread
     note(f"files with columns that are not read unless --tags names one ({', '.join(unread)})", bool(unread), path)
 
     def tagged() -> Iterator[Row | Mark | Comments]:
@@ -90,16 +101,14 @@ def read_conllu(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
             if not isinstance(item, tuple):
                 yield item
                 continue
-            number, cells = item
-            tag = entity_tags[cells[_MISC]] if entity_tags else cells[column].strip()
-            if entity_tags and not is_entity_tag(tag):
+            number, word, tag, misc = item
+            if entity_tags and not is_entity_tag(tag := entity_tags[misc]):
                 raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B-", number)
             if tag in ("", "_"):
                 what = "part of speech" if column == _UPOS else "label"
-                raise InputError(path, f"the word {cells[1]!r:.60} has no {what} in column {column + 1}", number)
-            yield Row(cells[1].strip(), tag, "" if "SpaceAfter=No" in cells[_MISC] else " ")
+                raise InputError(path, f"the word {word!r:.60} has no {what} in column {column + 1}", number)
+            yield Row(word, tag, "" if "SpaceAfter=No" in misc else " ")
 
-    tags = {cells[column] for cells in rows}
     is_entities = entity_tags or ("O" in tags and all(map(is_entity_tag, tags)))
     return build_documents(path, tagged(), "entities" if is_entities else "words")
 

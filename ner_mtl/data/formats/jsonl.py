@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, get_args
 
-from ner_mtl.data.formats.columns import listed
 from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.extras import Record, with_fields
 from ner_mtl.data.formats.label_studio import is_task, latest_annotations, task_records
@@ -46,10 +45,23 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     return ((1, value) for value in values)
 
 
+def _keyed_records(value: Record) -> list[Record]:
+    """Of an object of records by id, or of columns by row as pandas writes it."""
+    if len(value) < 2 or not all(isinstance(each, dict) for each in value.values()):
+        return []
+    if column := find_name(value, TEXT_KEYS):
+        ids = value[column] if all(each.keys() == value[column].keys() for each in value.values()) else ()
+        return [{"id": row} | {key: cells[row] for key, cells in value.items()} for row in ids]
+    has_texts = all(find_name(each, (*TEXT_KEYS, "tokens")) for each in value.values())
+    return [{"id": key} | each for key, each in value.items() if has_texts]
+
+
 def _inner_records(value: Any) -> tuple[str, list[Any]] | None:
     """The one list of records in an object that wraps them, as {"classes": [...], "annotations": [...]} does."""
     if not isinstance(value, dict) or is_task(value) or isinstance(value.get(find_name(value, TEXT_KEYS) or ""), str):
         return None
+    if rows := _keyed_records(value):
+        return "", rows
     found = [inner for each in value.values() if (inner := _inner_records(each))]
     for key, items in value.items():
         first = next(filter(None, items), None) if isinstance(items, list) else None
@@ -65,19 +77,20 @@ def _is_pair(value: Any) -> bool:
 def read_json(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
     values = list(_values(path, options.encoding))
     if len(values) == 1 and not options.field and (inner := _inner_records(values[0][1])):
-        note(f"keys beside the records in {inner[0]!r:.60}, left out", len(values[0][1]) - 1)
+        note(f"keys beside the records in {inner[0]!r:.60}, left out", (len(values[0][1]) - 1) * bool(inner[0]))
         values = [(values[0][0], value) for value in inner[1]]
     records = []
     for line, value in values:
         if _is_pair(value):
             value = (value[1] if isinstance(value[1], dict) else {"entities": value[1]}) | {"text": value[0]}
+        elif isinstance(value, dict) and "result" in value and isinstance(value.get("task"), dict):
+            value = value["task"] | {"annotations": [value]}  # as Label Studio saves it to cloud storage
         if value is None or (isinstance(value, dict) and value.get("answer") in ("reject", "ignore")):
             note("left out texts that are unlabelled, skipped or rejected", 1, path, line)
         elif isinstance(value, dict):
             records.append((line, value))
         else:
-            found = listed(value) if isinstance(value, dict) else f"{value!r:.100}"
-            raise InputError(path, f'expected {{"text": ..., "entities": [...]}}; found {found}', line)
+            raise InputError(path, f'expected {{"text": ..., "entities": [...]}}; found {value!r:.100}', line)
     records, options = task_records(path, latest_annotations(path, records), options)
     return record_documents(path, records, options)
 

@@ -1,7 +1,9 @@
 """Documents from records, whether JSON objects or a table's rows. The keys are found once for a whole file."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -31,8 +33,11 @@ SPAN_OPTIONS = ("field", "spans", "label", "start", "end", "offsets")
 RECORD_OPTIONS = (*SPAN_OPTIONS, "tokens", "tags", "sentence", "document")
 TEXT_KEYS = ("text", "data", "content", "body", "текст", "sentence")
 SPAN_KEYS = ("entities", "spans", "ents", "label", "labels", "annotations", "annotation")
-START_KEYS = ("start", "start_offset", "start_char", "char_start", "start_pos", "start_index", "start_idx", "begin")
-_END_KEYS = ("end", "end_offset", "end_char", "char_end", "end_pos", "end_index", "end_idx", "stop")
+# Each word alone, and as in start_offset, startOffset and char_start.
+_UNITS = ("offset", "char", "pos", "position", "index", "idx")
+_SHAPES = ("{}", *(f"{{}}{joint}{unit}" for unit in _UNITS for joint in ("_", "")), "char_{}", "span_{}")
+START_KEYS = tuple(shape.format(word) for word in ("start", "begin") for shape in _SHAPES)
+_END_KEYS = tuple(shape.format(word) for word in ("end", "stop") for shape in _SHAPES)
 _PAIR_KEYS = ("fragments", "span", "offsets", "offset")
 _LABEL_KEYS = ("label", "labels", "type", "entity_type", "entity_group", "tag", "category", "class", "entity")
 # These hold offsets, and are not a record's labels.
@@ -40,7 +45,12 @@ _NOT_LABELS = ("tokens", "token_offsets", "unknown", "relations", "sents", "laye
 # What annotation tools add to a record.
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "answer", "username")
 _ADDRESS = re.compile(r"((https?|s3|gs|azure-blob|file)://|/data/|/storage-data/|upload/)\S+")
-_SPAN_LINE = re.compile(r"(\d+) (\d+) (\S+)")
+# Spans and relations as strings: `0 4 PER`, or brat's lines.
+_SPAN_LINES = (
+    re.compile(r"(?P<start>\d+) (?P<end>\d+) (?P<label>\S+)"),
+    re.compile(r"(?s)(?P<id>T\d+)\s(?P<label>\S+) (?P<fragments>\d+ \d+(?:;\d+ \d+)*)\s(?P<text>.*)"),
+)
+_RELATION_LINE = re.compile(r"R\d+\s(?P<label>\S+) \w+:(?P<head>\S+) \w+:(?P<tail>\S+)")
 _PREFIXED = re.compile(r"([BIESLU])-(.*\S.*)")
 _SAMPLE = 50
 
@@ -82,9 +92,21 @@ def _span_items(value: Any) -> Any:
     return value
 
 
-def _is_span_like(item: Any) -> bool:
+def _unwrapped(item: Any) -> Any:
+    """A span as an object, if it is a string or has its offsets one level down, as in Label Studio and Dataturks."""
     if isinstance(item, str):
-        return bool(_SPAN_LINE.fullmatch(item))
+        found: Record = next((match.groupdict() for line in _SPAN_LINES if (match := line.fullmatch(item))), {})
+        if "fragments" in found:
+            found["fragments"] = [pair.split() for pair in found["fragments"].split(";")]
+        return found or item
+    if not isinstance(item, dict):
+        return item
+    inner = item["points"][0] if isinstance(item.get("points"), list) and item["points"] else item.get("value")
+    return _without(item, ["points", "value"]) | inner if isinstance(inner, dict) else item
+
+
+def _is_span_like(item: Any) -> bool:
+    item = _unwrapped(item)
     if isinstance(item, list):
         return sum(type(each) is int for each in item) >= 2 and any(isinstance(each, str) for each in item)
     return isinstance(item, dict) and bool(find_name(item, (*START_KEYS, *_PAIR_KEYS)))
@@ -145,6 +167,7 @@ class _ItemKeys(NamedTuple):
     pair: str | None
     label: str | None
     quote: str | None
+    length: str | None
 
 
 @lru_cache(256)
@@ -155,6 +178,7 @@ def _item_keys(keys: tuple[str, ...], start: str | None, end: str | None, label:
         None if start else find_name(keys, _PAIR_KEYS),
         find_name(keys, [label] if label else _LABEL_KEYS),
         find_name(keys, ["text"]),
+        find_name(keys, ["length"]),
     )
 
 
@@ -178,9 +202,7 @@ def _label(value: Any) -> str:
 
 
 def _span_object(item: Any, options: ReadOptions) -> Record:
-    if isinstance(item, str) and (match := _SPAN_LINE.fullmatch(item)):
-        item = list(match.groups())
-    if isinstance(item, list) and len(item) >= 3:
+    if isinstance(item := _unwrapped(item), list) and len(item) >= 3:
         # The label may come first, and the covered text may stand on either side.
         at = next((at for at in range(len(item) - 1) if type(item[at]) is type(item[at + 1]) is int), 0)
         label, *rest = item[at + 2 :] + item[:at]
@@ -192,9 +214,7 @@ def _span_object(item: Any, options: ReadOptions) -> Record:
         return named | ({"rest": rest} if rest else {})
     if not isinstance(item, dict):
         raise ValueError(f"a span is an object or [start, end, label]; found {item!r:.60}")
-    # Label Studio and Dataturks keep the offsets one level down.
-    inner = item["points"][0] if isinstance(item.get("points"), list) and item["points"] else item.get("value")
-    return _without(item, ["points", "value"]) | inner if isinstance(inner, dict) else item
+    return item
 
 
 # A mention with its span's other keys.
@@ -206,7 +226,9 @@ def _mentions(item: Any, text: str, line: int, options: ReadOptions) -> _Found:
     item = _span_object(item, options)
     present = tuple(key for key, value in item.items() if value is not None and (value != [] or key != "fragments"))
     keys = _item_keys(present, options.start, options.end, options.label)
-    if keys.pair and (keys.pair == "fragments" or not keys.start):
+    if keys.length and not keys.end and (first := keys.start or keys.pair):
+        pieces = [(start, start + length) for start, length in _offsets([[item[first], item[keys.length]]])]
+    elif keys.pair and (keys.pair == "fragments" or not keys.start):
         pairs = item[keys.pair]
         pieces = _offsets(pairs if isinstance(pairs, list) and pairs and isinstance(pairs[0], list) else [pairs])
     elif keys.start and keys.end:
@@ -260,26 +282,23 @@ def _text_keys(source: Path, records: Numbered, span_keys: Sequence[str], option
         return usual
     labelled = ((record, items) for _, record in records for key in span_keys if (items := _value(record, key)))
     misses = dict.fromkeys((key for key in keys if key not in _BOOKKEEPING), 0)
+    confirmed: Counter[str] = Counter()
     has_quotes = False
     for record, items in islice(labelled, _SAMPLE):
         for item in items[:_SAMPLE] if isinstance(items, list) else ():
-            for mention, _ in _mentions_or_none(item, options):
-                word = next(iter((mention.quote or "").replace("\\n", " ").split()), "")
-                has_quotes |= bool(word)
-                for key in misses:
-                    text = str(_value(record, key) or "")
-                    misses[key] += word not in text if word else mention.pieces[0][1] > len(text)
-    fitting = [key for key, count in misses.items() if count == min(misses.values())]
+            for key in misses:
+                text = value if isinstance(value := _value(record, key), str) else ""
+                with suppress(ValueError):  # it is refused later, with its line
+                    for mention, _ in _mentions(item, text, 0, options):
+                        word = next(iter((mention.quote or "").replace("\\n", " ").split()), "")
+                        has_quotes |= bool(word)
+                        confirmed[key] += bool(word) and word in text
+                        misses[key] += word not in text if word else mention.pieces[0][1] > len(text)
+    ranks = {key: (count, -confirmed[key]) for key, count in misses.items()}
+    fitting = [key for key, rank in ranks.items() if rank == min(ranks.values())]
     if usual and (usual[0] in fitting or not has_quotes or misses[fitting[0]]):
         return usual
     return fitting if len(fitting) == 1 else []
-
-
-def _mentions_or_none(item: Any, options: ReadOptions) -> _Found:
-    try:
-        return _mentions(item, "", 0, options)
-    except ValueError:  # it is refused later, with its line
-        return []
 
 
 def _list(record: Record, key: str) -> list[Any]:
@@ -300,7 +319,7 @@ def _parse(
     source: Path, line: int, record: Record, text_keys: Sequence[str], span_keys: Sequence[str], options: ReadOptions
 ) -> _Parsed:
     text_key = next((key for key in text_keys if isinstance(_value(record, key), str)), "")
-    words = record.get(options.tokens or "tokens")
+    words = _first(record, options.tokens or "tokens", "tokenized_text")
     words = words if isinstance(words, list) and all(isinstance(word, str) for word in words) else None
     if not text_key and (options.field or not words):
         raise ValueError(f"no text here; it has {listed(record)}. Name the text's key with --field")
@@ -350,6 +369,8 @@ def _document(source: Path, default_id: str, parsed: _Parsed, spans: Sequence[Sp
     relations = set()
     # With other spans chosen, the relations are those of `entities`.
     for item in [] if fields.get("entities") else _list({"relations": fields.pop("relations", None)}, "relations"):
+        if isinstance(item, str) and (match := _RELATION_LINE.fullmatch(item.strip())):
+            item = match.groupdict()
         if not isinstance(item, dict):
             raise ValueError(f"a relation is an object; found {item!r:.60}")
         ends = _first(item, "head_span", "from_id", "head"), _first(item, "child_span", "to_id", "tail")

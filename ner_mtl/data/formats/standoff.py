@@ -189,13 +189,13 @@ def _are_many(count: int, total: int) -> bool:
 
 def _file_counting(records: Sequence[LabelledText]) -> str | None:
     """The counting that fits a file best. None if it has no fault as it stands."""
-    if (plain := _misfit(records, "characters")) == (0, 0):
+    if not any(_fault(record.text, mention) for record in records for mention in record.mentions):
         return None
-    misfits = {"characters": plain}
+    misfits = {"characters": _misfit(records, "characters")}
     unusual = [record for record in records if any(tables(record) for _, tables in _LOCAL.values())]
     on_unusual = {counting: _misfit(unusual, counting) for counting in _LOCAL}
     best = min(on_unusual, key=on_unusual.__getitem__)
-    misfits[best] = _misfit(records, best) if best != "characters" else plain
+    misfits[best] = misfits.get(best) or _misfit(records, best)
     total = sum(len(record.mentions) for record in records)
     if _are_many(misfits[best][0], total):
         # Spaces give the tokens only of text that was tokenised.

@@ -66,7 +66,8 @@ def _tag_column(sample: Sequence[Cells], names: Cells, free: list[int]) -> int:
     if name := find_name([names[at] for at in like_tags or free], TAG_NAMES):
         return names.index(name)
     labels = {at: {row[at][2:] for row in sample} - {""} for at in like_tags}
-    return next((at for at in like_tags if labels[at] & labels[like_tags[-1]]), (like_tags or free)[-1])
+    used = [at for at in like_tags if labels[at]]
+    return next((at for at in used if labels[at] & labels[used[-1]]), (like_tags or free)[-1])
 
 
 def _find_columns(path: Path, table: TokenTable, names: Cells, options: ReadOptions) -> _Columns:
@@ -128,7 +129,8 @@ def _tag_scheme(path: Path, table: TokenTable, names: Cells, columns: _Columns) 
     if not all(map(str.strip, tags)) or (plain != tags and tags - plain != {"O"}):
         wrong = {tag for tag in plain if not tag.strip()} or plain
         number, tag = next((number, cells[at]) for number, cells in rows.items() if cells[at] in wrong)
-        raise InputError(path, f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B- or I-", number)
+        problem = f"the tag {tag!r:.60} is not O, nor a label with a prefix such as B- or I-"
+        raise InputError(path, f"{problem}; {advice}", number)
     if "O" in tags:
         return "entities", prefixed(plain)
     words = [cells[columns.tokens] for cells in rows.values()]
@@ -176,15 +178,20 @@ def table_documents(path: Path, table: TokenTable, options: ReadOptions) -> list
     # Named columns become a document's fields, as far as they do not change within it.
     named = [at for at in range(len(names)) if at not in columns[:2] and table.header and table.header[at]]
     tokens, tags = columns[:2]
+    # WikiANN writes the language before every token: ru:Москва.
+    prefix = first[tokens][:3] if re.match("[a-z]{2}:.", first[tokens]) else ""
+    if prefix and (len(table.rows) < 3 or not all(row[tokens].startswith(prefix) for row in table.rows.values())):
+        prefix = ""
+    note(f"files whose tokens all start with {prefix!r}, which is left out", bool(prefix), path)
 
     def tagged() -> Iterator[Row | Mark | Comments]:
         for item in items:
             if not isinstance(item, list):
                 yield item
-            elif item[tokens].strip():
+            elif (word := item[tokens].removeprefix(prefix)).strip():
                 if named:
                     yield {names[at]: item[at] for at in named if item[at]}
-                yield Row(item[tokens], spelt.get(item[tags], item[tags]))
+                yield Row(word, spelt.get(item[tags], item[tags]))
             else:
                 note("rows with no token, left out", 1, path)
 
