@@ -9,8 +9,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from ner_mtl._internal.files import atomic_path
+from ner_mtl.encoders.bilstm.features import VECTORS
 from ner_mtl.runtime.folder import MANIFEST, SHIPPED, ModelFolder, file_record
-from ner_mtl.runtime.stored_features import VECTORS
 from ner_mtl.vectors.navec import navec_codes
 
 

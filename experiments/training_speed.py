@@ -31,7 +31,7 @@ def flair_job(task: str, sentences: int, threads: int, folder: Path) -> None:
     known = sorted({word.lower() for passage in sample for word in passage.words} & set(vectors.words))
     np.save(folder / "vectors.npy", vectors.vectors(vectors.rows(known)))
     job = {
-        **asdict(options.bilstm),
+        **asdict(options.sections["bilstm"]),
         "sentences": sample,
         "known_words": known,
         "batch_size": round(options.data.batch_tokens / data.lengths.mean()),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,12 @@ from ner_mtl.document import TaskKind
 
 # First token, one past the last token, label.
 TokenSpan = tuple[int, int, str]
-EntityHead = Literal["crf", "mlp", "nested"]
 
 
 class Heads(NamedTuple):
     """What a task trains."""
 
-    entities: EntityHead = "crf"
+    entities: str = "crf"
     relations: bool = False
 
     def __str__(self) -> str:
@@ -39,7 +38,7 @@ class TagSet:
 
     kind: TaskKind
     labels: tuple[str, ...]
-    head: EntityHead = "crf"
+    head: str = "crf"
     max_width: int = 0  # of the nested head's spans, in tokens
     relations: RelationSet | None = None
 

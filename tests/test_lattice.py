@@ -4,8 +4,8 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
+from ner_mtl.heads.decoding import decode
 from ner_mtl.heads.lattice import Chain, Posterior, best_tags, expectations
-from ner_mtl.runtime.heads import Head
 from ner_mtl.tags import TagSet
 
 LENGTHS = np.array([4, 1, 5, 2, 3, 1], np.int32)
@@ -50,11 +50,11 @@ def test_inference_agrees_with_enumeration(case):
 @pytest.mark.parametrize("threshold", [None, 0.001, 0.3])
 def test_a_spans_score_is_its_probability(case, threshold):
     tags, transitions, emissions = case
-    head = Head(tags, np.zeros((1, len(tags))), np.zeros(len(tags), np.float32), Chain(tags, *transitions))
+    chain = Chain(tags, *transitions)
     sentences = [emissions[:length, row] for row, length in enumerate(LENGTHS)]
     probabilities, best = Counter(), []
     for sentence, offset in zip(sentences, LENGTHS.cumsum() - LENGTHS, strict=True):
-        _, paths = all_paths(head.chain, sentence)
+        _, paths = all_paths(chain, sentence)
         likeliest = max(paths, key=paths.get)
         for path in filter(paths.get, paths):
             for first, end, label in zip(*tags.decode(np.array(path)), strict=True):
@@ -62,7 +62,7 @@ def test_a_spans_score_is_its_probability(case, threshold):
                 best += [(offset + first, offset + end, label)] * (path == likeliest)
     expected = best if threshold is None else sorted(span for span, p in probabilities.items() if p >= threshold)
 
-    *spans, scores = head.spans(np.concatenate(sentences), LENGTHS, threshold)
+    *spans, scores = decode(chain, np.concatenate(sentences), LENGTHS, threshold)
     assert list(zip(*spans, strict=True)) == expected != []
     assert list(scores) == pytest.approx([probabilities[span] for span in expected], abs=1e-6)
 

@@ -9,6 +9,11 @@ from ner_mtl.errors import NerMtlError
 Component = TypeVar("Component")
 
 
+def resolved(given: Component | str) -> Component:
+    """Itself, or what "module:name" stands for."""
+    return resolve_name(given) if isinstance(given, str) else given
+
+
 class Registry(Mapping[str, Component]):
     """A name is only ever a key here, so a file that names a kind cannot choose what is imported."""
 
@@ -36,8 +41,7 @@ class Registry(Mapping[str, Component]):
     def __getitem__(self, name: str) -> Component:
         if name not in self:
             raise UnknownComponent(f"unknown {self._what} {name!r:.60}; choose from {', '.join(self)}")
-        entry = self._entries[name]
-        return resolve_name(entry) if isinstance(entry, str) else entry
+        return resolved(self._entries[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._all())

@@ -1,17 +1,64 @@
 """What heads need of an encoder: one vector a word."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
+from ner_mtl.runtime.folder import ModelFolder
+
+
+class EncoderSetup(NamedTuple):
+    """What a run tells a new encoder."""
+
+    name: str  # the options `encoder`, `vectors` and `grammar`
+    vectors: str
+    grammar: bool
+    words: Collection[str]  # those of the training sets
+    reads_last_subword: bool  # whether some head asks for that
+
 
 class Encoder(nn.Module, ABC):
-    """`encoder(*encoder.inputs(passages))` is [T words, B passages, output_size]."""
+    """An encoder in torch: `encoder(*encoder.inputs(passages))` is [T words, B passages, output_size].
+
+    Attributes:
+        config: Its options. If they have a `context`, sentences are joined into passages of up to that many tokens.
+        output_size: The length of a word's vector.
+    """
 
     output_size: int
-    # Neighbouring sentences are joined into passages of up to this many tokens; with 0, each sentence is a passage.
-    context: int
+    kind: str  # set by the run that builds it
+
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self.config, self.context = config, getattr(config, "context", 0)
+
+    @classmethod
+    def new(cls, config: Any, setup: EncoderSetup) -> "Encoder":
+        """The encoder that a run starts from."""
+        return cls(config)
+
+    @classmethod
+    def load(cls, config: Any, folder: ModelFolder) -> "Encoder":
+        """The saved encoder, but for its weights, which the caller loads."""
+        return cls(config)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write what `load` and the runtime need beside the weights. Returns entries for `ModelFolder.encoder`."""
+        return {}
+
+    def freeze_parts(self) -> None:
+        """Before training, fix the weights that its options leave untrained."""
+
+    def pretrained_parameters(self) -> Iterable[Tensor]:
+        """Those that learn at `optimizer.transformer_learning_rate`."""
+        return ()
+
+    def checksums(self) -> list[int]:
+        """Of what it holds beside its weights, which must not change before a run is resumed."""
+        return []
 
     def input_length(self, words: Sequence[str]) -> int:
         """The steps that a passage takes up, by which batches are sized and sorted."""

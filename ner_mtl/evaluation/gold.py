@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ner_mtl.document import Document, Relation, Span, flatten
-from ner_mtl.tags import EntityHead
+from ner_mtl.heads.registry import is_nested
 
 
 class Gold(NamedTuple):
@@ -12,9 +12,9 @@ class Gold(NamedTuple):
     relations: Sequence[Relation]
 
 
-def gold_of(document: Document, head: EntityHead) -> Gold:
-    """A flat head answers for the flat spans and their relations. The nested one answers for all, even if it cannot."""
-    if head == "nested":
+def gold_of(document: Document, head: str) -> Gold:
+    """A flat head answers for the flat spans and their relations. A nested one answers for all, even if it cannot."""
+    if is_nested(head):
         return Gold(document.spans, document.relations)
     spans = flatten(document.spans)
     kept = set(spans) if document.relations else set()

@@ -14,6 +14,7 @@ from ner_mtl.document import Document, Relation, Span, TaskKind, flatten
 from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.gold import gold_of
 from ner_mtl.evaluation.scorer import Judged, Prediction, judge
+from ner_mtl.heads import nested
 from ner_mtl.runtime.chunks import Tokenized
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.tags import RelationSet, TagSet
@@ -121,7 +122,7 @@ def match_predictions(
 def judge_predictions(predictions: Sequence[Document], gold: Sequence[Document], kind: TaskKind, head: str) -> Outcome:
     """They are scored as `head` would be, or as the nested head if they overlap."""
     if any(len(flatten(one.spans)) < len(one.spans) for one in predictions):
-        head = "nested"
+        head = nested.KIND.name
     labels = tuple({span.label for one in predictions for span in one.spans})
     relation_labels = tuple({relation.label for one in predictions for relation in one.relations})
     tags = TagSet(kind, labels, head, relations=RelationSet(relation_labels, (), 0) if relation_labels else None)

@@ -14,6 +14,7 @@ from ner_mtl.evaluation.predictions import Outcome
 from ner_mtl.evaluation.report import Scores, format_scores, format_table, mean_scores
 from ner_mtl.evaluation.scorer import Scorer
 from ner_mtl.evaluation.tag_table import tag_scores
+from ner_mtl.heads.registry import is_nested
 
 _VIEWS = "by_tag", "one_label"
 
@@ -94,7 +95,7 @@ class Evaluation:
             mistake
             for tags, judged in self._folds
             for each in judged
-            for mistake in find_mistakes(each, tags.head == "nested")
+            for mistake in find_mistakes(each, is_nested(tags.head))
         ]
 
     def _table(self, scores: Scores) -> Iterator[str]:

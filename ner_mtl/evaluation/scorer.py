@@ -10,6 +10,7 @@ from ner_mtl.document import Document, Relation, Span
 from ner_mtl.evaluation.gold import Gold, gold_of
 from ner_mtl.evaluation.matching import GOLD, SCHEMES, count_exact, count_matches
 from ner_mtl.evaluation.report import RELATION_SETTINGS, Scores, label_figures, labels_to_score, summarize
+from ner_mtl.heads.registry import is_nested
 from ner_mtl.tags import TagSet
 from ner_mtl.text.alignment import sentence_of, trimmed
 from ner_mtl.text.tokens import Tokens
@@ -67,7 +68,7 @@ class Scorer:
         document, tokens, gold, predicted = judged
         counts = np.zeros(self.shape, np.int64)
         spans, relations = counts[: len(self.labels)], counts[len(self.labels) :]
-        if self.tags.head == "nested":
+        if is_nested(self.tags.head):
             spans[:, 0] = count_exact(gold.spans, predicted.spans, self.labels)
         else:
             spans[:] = count_matches(gold.spans, predicted.spans, tokens, self.labels)
@@ -79,7 +80,7 @@ class Scorer:
 
     def scores(self, counts: NDArray[np.integer]) -> Scores:
         scores = summarize(counts[: len(self.labels)], self.labels, self.tags.kind)
-        if self.tags.head == "nested":
+        if is_nested(self.tags.head):
             del scores["partial"], scores["token"]
         if self.tags.relations:
             relations = counts[len(self.labels) :]

@@ -1,6 +1,9 @@
 """Options. They import no torch, so that `--help` is quick."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from ner_mtl._internal.bounds import NonNegative, Positive, Range
 
 
 @dataclass
@@ -15,8 +18,8 @@ class HeadConfig:
         relation_weight: Factor on the relations' loss, where that of the entities is 1.
     """
 
-    hidden_size: int = 192
-    max_width: int | None = None
-    reach: int = 24
+    hidden_size: Positive = 192
+    max_width: Annotated[int, Range(1, 128)] | None = None
+    reach: Annotated[int, Range(1, 128)] = 24
     pair_structure: bool = True
-    relation_weight: float = 1.0
+    relation_weight: NonNegative = 1.0

@@ -1,7 +1,4 @@
-"""Spans as arrays of token numbers, and the grid of all spans that the nested head scores.
-
-Passages are joined end to end. Cell [w, n] of the grid is the span of w + 1 tokens that starts at token n.
-"""
+"""Spans as arrays of token numbers, counted through passages that are joined end to end."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +10,9 @@ from ner_mtl.tags import TokenSpan
 
 Integers = NDArray[np.integer]
 Floats = NDArray[np.floating]
+Mask = NDArray[np.bool_] | None
 
+IGNORED = -100  # a target that teaches nothing
 # Answering from half the expected F1 up gives the best F1, and these heads score near 80.
 LEAST_PROBABILITY = 0.4
 
@@ -35,45 +34,16 @@ class Mentions(NamedTuple):
         return before[self.ends] > before[self.firsts]
 
 
-def span_grid(lengths: Integers, max_width: int, is_barred: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
-    """[max_width, tokens]: the spans that stay within their passage and hold no barred token."""
-    tokens = np.arange(lengths.sum())
-    limits = lengths.cumsum().repeat(lengths)
-    if is_barred is not None:
-        limits = np.minimum.accumulate(np.where(is_barred, tokens, limits)[::-1])[::-1]
-    return np.arange(max_width)[:, None] < limits - tokens
+class Spans(NamedTuple):
+    """In tokens, ordered by first token, end and label."""
+
+    firsts: Integers
+    ends: Integers
+    labels: Integers
+    scores: Floats
 
 
-def cut_at(lengths: Integers, breaks: Integers) -> Integers:
-    """The lengths of the passages, once they are also cut before each of these tokens."""
-    return np.diff(np.union1d(np.append(0, lengths.cumsum()), breaks))
-
-
-def _without_crossing(spans: Mentions, scores: Floats) -> list[int]:
-    """Likeliest first, each span is kept if it nests with, or lies apart from, all that are kept."""
-    size = int(spans.ends.max(initial=0)) + 1
-    # At each token boundary, the furthest that a kept span reaches from it, rightwards and leftwards.
-    rightmost, leftmost, kept = [0] * size, [size] * size, []
-    order = np.argsort(-scores, kind="stable")
-    for number, first, end in zip(
-        order.tolist(), spans.firsts[order].tolist(), spans.ends[order].tolist(), strict=True
-    ):
-        if end - first == 1 or (max(rightmost[first + 1 : end]) <= end and min(leftmost[first + 1 : end]) >= first):
-            rightmost[first], leftmost[end] = max(rightmost[first], end), min(leftmost[end], first)
-            kept.append(number)
-    return kept
-
-
-def nested_spans(probabilities: Floats, lengths: Integers, threshold: float | None = None) -> tuple[Mentions, Floats]:
-    """From [widths, tokens, 1 + labels], "no entity" first: the best spans that nest, or all from a threshold up."""
-    floor = threshold or LEAST_PROBABILITY
-    is_possible = span_grid(lengths, len(probabilities)) & (probabilities[..., 0] <= 1 - floor + 1e-5)
-    widths, firsts = is_possible.nonzero()
-    chances = probabilities[widths, firsts, 1:].astype(float).round(6)
-    is_kept = chances >= floor
-    if threshold is None:
-        is_kept &= np.arange(chances.shape[1]) == chances.argmax(1)[:, None]
-    cells, labels = is_kept.nonzero()
-    spans, scores = Mentions(firsts[cells], firsts[cells] + widths[cells] + 1, labels), chances[cells, labels]
-    kept = _without_crossing(spans, scores) if threshold is None else slice(None)
-    return Mentions(*(column[kept] for column in spans)), scores[kept]
+def in_text_order(parts: list[Spans]) -> Spans:
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    order = np.lexsort(columns[2::-1])
+    return Spans(*(column[order] for column in columns))

@@ -8,7 +8,9 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
 
-OPSET, _IR_VERSION = 17, 8
+from ner_mtl.nn.tracing import OPSET
+
+_IR_VERSION = 8
 
 
 class Graph:

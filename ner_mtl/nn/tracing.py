@@ -8,9 +8,17 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ner_mtl.nn.onnx_graph import OPSET
-
+OPSET = 17
 Axes = dict[str, dict[int, str]]
+
+
+class Probabilities(nn.Module):
+    def __init__(self, head: nn.Module) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.head(*inputs).softmax(-1)
 
 
 def trace(module: nn.Module, example: Sequence[Tensor], inputs: Axes, output: dict[int, str], **options: Any) -> bytes:

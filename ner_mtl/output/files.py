@@ -17,6 +17,7 @@ from ner_mtl._internal.files import STANDARD_INPUT, atomic_path, check_not_among
 from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.data.raw_text import Record, RecordFormat, RecordReader, TextOptions
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.heads.registry import is_nested
 from ner_mtl.output.job import Job, characters
 from ner_mtl.output.registry import OUTPUTS, Feature, OutputFormat, format_by_suffix
 from ner_mtl.runtime.tagger import Tagger
@@ -100,7 +101,7 @@ def plan_tagging(
     cites_field = len(options.fields) > 1
     cites_source = cites_field or len(paths) > 1 or paths[0].is_dir()
     job = Job(tagger, form, threshold, normal, on_terminal, cites_source, cites_field)
-    if "relations" not in form.holds and (job.tags.head == "nested" or job.tags.relations):
+    if "relations" not in form.holds and (is_nested(job.tags.head) or job.tags.relations):
         log.warning("%s holds no relations or inner entities, which this task has; jsonl and brat do", form.name)
     return Plan(job, reader, target)
 

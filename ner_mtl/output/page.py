@@ -6,6 +6,7 @@ from html import escape
 from pathlib import PurePath
 
 from ner_mtl.data.raw_text import Record
+from ner_mtl.heads.registry import is_nested
 from ner_mtl.output.job import Job
 from ner_mtl.output.marked import Closing, marked_text, other_form
 from ner_mtl.output.registry import OutputFormat
@@ -59,7 +60,7 @@ def page_article(heading: str, doc: Doc, tags: TagSet, normal: bool) -> Iterator
     relations = sorted(doc.relations, key=_end)
     place = depth = listed = 0
     yield f"<article><header>{escape(heading)}</header><p>"
-    for part in marked_text(doc, tags.head == "nested"):
+    for part in marked_text(doc, is_nested(tags.head)):
         if isinstance(part, str):
             line, line_break, rest = part.partition("\n")
             due = bisect_left(relations, place + 1, listed, key=_end) if line_break and not depth else listed

@@ -15,6 +15,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from ner_mtl._internal.registry import UnknownComponent
 from ner_mtl.document import Language
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.tags import RelationSet, TagSet
@@ -33,6 +34,10 @@ def file_record(path: Path) -> dict[str, int]:
         while block := file.read(1 << 20):
             crc = zlib.crc32(block, crc)
     return {"bytes": path.stat().st_size, "crc32": crc}
+
+
+def head_graph_name(task_number: int, part: str) -> str:
+    return f"head{task_number}.{part}.onnx"
 
 
 def _task_record(name: str, tags: TagSet, settings: dict[str, Any]) -> dict[str, Any]:
@@ -77,6 +82,13 @@ def write_manifest(
 
 
 class ModelFolder:
+    """A model's files, checked against its manifest. Encoders and heads load themselves from it.
+
+    Attributes:
+        tasks: Each task's labels and heads.
+        encoder: What the manifest says of the encoder: its "kind", its "config", and what its `save` returned.
+    """
+
     def __init__(self, path: str | PathLike[str] | None, manifest_only: bool = False) -> None:
         """With `manifest_only`, the other files are neither checked nor offered."""
         self.path = path = SHIPPED if path is None else Path(path)
@@ -124,6 +136,9 @@ class ModelFolder:
         """Blame the folder for what goes wrong in the block. Its parsers share no narrower kind of error."""
         try:
             yield
+        except UnknownComponent as error:
+            problem = f"the model needs a package that is not installed or not imported: {error}"
+            raise InputError(self.path, problem.partition("; choose from")[0]) from error
         except (NerMtlError, PermissionError, ImportError, MemoryError):
             raise
         except Exception as error:
@@ -139,6 +154,18 @@ class ModelFolder:
         with safe_open(self.file(name), "numpy") as file:
             keys = file.keys()
             return {key.removeprefix(prefix): file.get_tensor(key) for key in keys if key.startswith(prefix)}
+
+    def encoder_weights(self) -> dict[str, NDArray]:
+        """By their names in the encoder's torch module."""
+        return self.arrays(WEIGHTS, "encoder.")
+
+    def head_weights(self, task: str) -> dict[str, NDArray]:
+        """By their names in the head's torch module."""
+        return self.arrays(WEIGHTS, f"head_list.{list(self.tasks).index(task)}.")
+
+    def head_session(self, task: str, part: str, threads: int) -> onnxruntime.InferenceSession:
+        """The graph that the task's head exported is the part "spans"."""
+        return self.session(head_graph_name(list(self.tasks).index(task), part), threads)
 
     def session(self, name: str, threads: int) -> onnxruntime.InferenceSession:
         """ONNX Runtime itself refuses a graph whose weights are said to lie outside the graph's folder."""

@@ -8,9 +8,8 @@ import numpy as np
 
 from ner_mtl.document import Span
 from ner_mtl.heads.relations.pairs import Links
-from ner_mtl.heads.spans import Integers, Mentions
+from ner_mtl.heads.spans import Integers, Mentions, Spans
 from ner_mtl.runtime.chunks import Piece
-from ner_mtl.runtime.heads import Spans
 from ner_mtl.runtime.results import Context, Doc, Entity, Relation
 from ner_mtl.text.alignment import token_spans
 

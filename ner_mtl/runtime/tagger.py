@@ -9,16 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ner_mtl._internal.registry import resolved
 from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.document import Span
+from ner_mtl.encoders.registry import ENCODERS
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.heads.registry import HEADS
+from ner_mtl.heads.relations.runtime import RelationRuntime
+from ner_mtl.heads.runtime import Encoded
 from ner_mtl.heads.spans import Mentions
 from ner_mtl.runtime.chunks import Piece, Tokenized, pieces, text_of
-from ner_mtl.runtime.encoders import ENCODERS
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.group import Group
 from ner_mtl.runtime.results import Doc, Entity, Relation
-from ner_mtl.runtime.tasks import Encoded, Task
 
 Text = str | Tokenized
 Tasks = str | Sequence[str] | None
@@ -60,11 +63,15 @@ class Tagger:
             self.precision: str = precision or precisions[0]
             if self.precision not in precisions:
                 raise NerMtlError(f"this model runs in {' or '.join(precisions)}, not in {precision}")
-            self._context = index(folder.encoder["config"]["context"])
-            self._encoder = encoder or ENCODERS[folder.encoder["kind"]](folder, self.precision, threads)
-            self._tasks = {name: Task(folder, name, self._encoder.size, threads) for name in self.tasks}
+            self._context = index(folder.encoder["config"].get("context", 0))
+            self._encoder = encoder or resolved(ENCODERS[folder.encoder["kind"]].runtime)(
+                folder, self.precision, threads
+            )
+            tasks = self.tasks.items()
+            self._heads = {name: resolved(HEADS[tags.head].runtime)(folder, name, threads) for name, tags in tasks}
+            self._relations = {name: RelationRuntime(folder, name, threads) for name, tags in tasks if tags.relations}
             self.group_characters = self._encoder.group_characters
-            if any(task.reads_states for task in self._tasks.values()):
+            if self._reads_states(self.tasks):
                 self.group_characters = min(self.group_characters, _CHARACTERS_WITH_STATES)
             self._selections: dict[tuple[str, ...], _Selection] = {}
             self.default_task = folder.default_task
@@ -106,7 +113,7 @@ class Tagger:
             group = Group([(doc, piece)])
             known, mentions = group.given_entities(given, tags.labels)
             if len(known) > 1:
-                links = self._tasks[name].links(mentions, self._encode(group, tasks), group.sentence_ends())
+                links = self._relations[name].links(mentions, self._encode(group, tasks), group.sentence_ends())
                 group.add_relations(name, tags.relations.labels, links, mentions.firsts, known)
         return doc.relations
 
@@ -131,6 +138,9 @@ class Tagger:
         shares = groups(texts, lambda text: len(text_of(text)), self.group_characters)
         return chain.from_iterable(map_in_workers(work, shares, workers))
 
+    def _reads_states(self, tasks: Iterable[str]) -> bool:
+        return any(self._heads[name].weights is None or name in self._relations for name in tasks)
+
     def _selected(self, task: Tasks, threshold: float | None) -> _Selection:
         if threshold is not None and not MIN_THRESHOLD <= threshold <= 1:
             raise NerMtlError(f"the threshold must be from {MIN_THRESHOLD} to 1, not {threshold}")
@@ -141,8 +151,8 @@ class Tagger:
             for name in names or ("",):
                 if name not in self.tasks:
                     raise NerMtlError(f"this model has no task {name!r}. It has: {', '.join(self.tasks)}")
-            weights = [self._tasks[name].weights for name in names]
-            if reads_states := any(self._tasks[name].reads_states for name in names):
+            weights = [own for name in names if (own := self._heads[name].weights) is not None]
+            if reads_states := self._reads_states(names):
                 weights.append(np.eye(self._encoder.size, dtype=np.float32))
             with_relations = tuple(name for name in names if self.tasks[name].relations)
             joined = np.ascontiguousarray(np.concatenate(weights, 1))
@@ -183,18 +193,19 @@ class Tagger:
             return
         encoded, column = self._encode(group, tasks), 0
         for name in tasks.names:
-            task = self._tasks[name]
-            own = encoded.scores[:, column : (column := column + task.weights.shape[1])]
-            spans = task.spans(own, encoded, threshold)
-            entities: Sequence[Entity | None] = group.add_entities(name, task.tags.labels, spans)
-            if not task.tags.relations:
+            head = self._heads[name]
+            width = 0 if head.weights is None else head.weights.shape[1]
+            own = Encoded(*encoded[:2], encoded.scores[:, column : (column := column + width)], *encoded[3:])
+            spans = head.spans(own, threshold)
+            entities: Sequence[Entity | None] = group.add_entities(name, self.tasks[name].labels, spans)
+            if not (relations := self._relations.get(name)):
                 continue
             if threshold is not None:  # rival candidates would confuse the relation head, so it sees the best tagging
                 listed = dict(zip(zip(*spans[:3], strict=True), entities, strict=True))
-                spans = task.spans(own, encoded, None)
+                spans = head.spans(own, None)
                 entities = list(map(listed.get, zip(*spans[:3], strict=True)))
-            links = task.links(Mentions(*spans[:3]), encoded, group.sentence_ends())
-            group.add_relations(name, task.tags.relations.labels, links, spans.firsts, entities)
+            links = relations.links(Mentions(*spans[:3]), encoded, group.sentence_ends())
+            group.add_relations(name, relations.labels, links, spans[0], entities)
 
 
 @lru_cache(maxsize=1)

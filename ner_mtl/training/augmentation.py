@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ner_mtl.heads.registry import is_nested
+from ner_mtl.heads.relations.pairs import Link
 from ner_mtl.tags import TagSet, TokenSpan
 from ner_mtl.training.options import DataOptions
-from ner_mtl.training.targets import Link
 
 _is_patronymic = re.compile("[А-ЯЁ][а-яё]+(?:(?:[ое]в|[ьм])ич(?:|а|у|ем|е)|(?:[ое]вн|ичн)(?:а|ы|е|у|ой))").fullmatch
 _lacks_last_stop = re.compile(r" [А-ЯЁ] \. [А-ЯЁ]$").search
@@ -52,7 +53,7 @@ def _swap_group(mention: list[str], label: str) -> tuple[str, str]:
 def _swappable(passage: Passage, tags: TagSet) -> list[TokenSpan]:
     """Innermost entities. With relations, only names: another verb or noun would change how the entities relate."""
     spans = [span for span in passage.spans if tags.kind == "entities" and not any(passage.unknown[span[0] : span[1]])]
-    if tags.head == "nested":
+    if is_nested(tags.head):
         edges = {edge for span in passage.spans for edge in span[:2]}.union(passage.sentence_ends)
         spans = list({span[:2]: span for span in spans if edges.isdisjoint(range(span[0] + 1, span[1]))}.values())
     return [span for span in spans if passage.words[span[0]][0].isupper()] if tags.relations else spans

@@ -25,8 +25,10 @@ from ner_mtl._internal.options import (
 from ner_mtl.data.label_map import parse_label_map
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.data.task_spec import OPTION_NAMES, TaskEntry, Tasks, format_tasks, task_entries
+from ner_mtl.encoders.registry import ENCODERS
+from ner_mtl.heads.registry import HEADS
 from ner_mtl.run_folder import RunFolder
-from ner_mtl.training.options import RunOptions
+from ner_mtl.training.options import RunOptions, sections
 from ner_mtl.training.unused_options import (
     DUMP_MARK,
     Unused,
@@ -56,7 +58,9 @@ _TRAINER_DEFAULTS = {"gradient_clip_val": 1.0, "num_sanity_val_steps": 0, "enabl
 
 def add_run_options(parser: ArgumentParser) -> None:
     """Those that need no Lightning, which takes seconds to import."""
-    parser.add_class_arguments(RunOptions, skip={"resume"})
+    parser.add_class_arguments(RunOptions, skip={"resume", "sections"})
+    for name, options in sections().items():
+        parser.add_class_arguments(options, name, instantiate=False)
     parser.add_argument("--resume", action=ActionYesNo, help="Go on with the run in --output from its last epoch.")
     group = parser.add_argument_group("How to read the tasks that are given by path; see `ner-mtl inspect --help`")
     for name in CORPUS_KEYS:
@@ -71,8 +75,13 @@ def add_trainer_options(parser: ArgumentParser) -> None:
     parser.set_defaults({f"trainer.{key}": value for key, value in _TRAINER_DEFAULTS.items()})
 
 
-@cache
 def _parser() -> ArgumentParser:
+    return _parser_with(len(ENCODERS) + len(HEADS))
+
+
+@cache
+def _parser_with(kinds: int) -> ArgumentParser:
+    """A kind that is registered later brings options of its own."""
     parser = ArgumentParser(**PARSER_SETTINGS)
     parser.add_argument("-c", "--config", action="config")
     add_run_options(parser)
@@ -112,18 +121,12 @@ class TrainingConfig:
         parsed = {key: parse_value(parser, given, key) for key in given if key not in self._objects}
         self._parsed = parser.parse_object(nested(parsed | {"seed_everything": self.options.seed_everything}))
         self.values = {key: value for key, value in self._parsed.items() if key != "config"}
-        data = self.options.data
-        if self.options.transformer.frozen and (
-            data.swap_mentions or data.lowercase or data.uppercase or data.unpunctuated
-        ):
-            raise given.error(
-                "--transformer.frozen reads each passage once, so passages cannot vary: pass --data.swap_mentions 0, "
-                "and no other augmentation",
-                "transformer.frozen",
-            )
-        if self.options.vectors == "none" and not self.options.bilstm.char_filters:
-            problem = "with --vectors none and --bilstm.char_filters 0, the model would see nothing of a word"
-            raise given.error(problem, "bilstm.char_filters")
+        self.options.sections = {
+            name: build_options(own, parser, given, f"{name}.") for name, own in sections().items()
+        }
+        for kind in ENCODERS.values():
+            for key, problem in kind.conflicts(self.options.of(kind), self.options) if kind.conflicts else ():
+                raise given.error(problem, f"{kind.name}.{key}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TrainingConfig, (self.given,)
@@ -148,6 +151,10 @@ class TrainingConfig:
             advice = f"For a named corpus, write {entries[0].name}:{key}=VALUE in --tasks"
             raise self.given.error(f"--{key} is for the tasks that are given by path, and there is none. {advice}", key)
         entries = [entry if entry.named else task_entries([entry], ReadOptions(**stated))[0] for entry in entries]
+        for entry in entries:
+            if entry.heads.entities not in HEADS:
+                problem = f"{entry.name}: unknown head {entry.heads.entities!r:.60}; choose from {', '.join(HEADS)}"
+                raise self.given.error(problem, "tasks")
         names = [entry.name for entry in entries]
         for key, name in [
             ("target", self.options.target),

@@ -1,6 +1,5 @@
 """The tasks' batches, for Lightning."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,6 @@ from torch.utils.data import DataLoader, Dataset
 
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.encoders.base import Encoder
-from ner_mtl.encoders.bilstm.module import BiLstmEncoder
 from ner_mtl.errors import NerMtlError
 from ner_mtl.training.heldout import HeldOutBatch, held_out_batches
 from ner_mtl.training.options import DataOptions
@@ -35,9 +33,7 @@ class MultiTaskData(LightningDataModule, Dataset[TrainingBatch]):
         self.input_lengths = {
             task.name: np.array([encoder.input_length(passage.words) for passage in task.passages]) for task in tasks
         }
-        self.fingerprint = [corpus.checksum() for corpus in corpora]
-        if isinstance(encoder, BiLstmEncoder):
-            self.fingerprint.append(zlib.crc32(encoder.features.vectors.table.tobytes()))
+        self.fingerprint = [corpus.checksum() for corpus in corpora] + encoder.checksums()
 
     def __getitem__(self, draw: Draw) -> TrainingBatch:
         return self.tasks[draw.task].batch(draw.passages, self.options, draw.seed)

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ner_mtl._internal.registry import resolved
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.gold import gold_of
-from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.registry import HEADS, is_nested
 from ner_mtl.tags import Heads, RelationSet, TagSet, TokenSpan
 from ner_mtl.text.alignment import Alignment, align, sentence_of, token_span
+from ner_mtl.training.options import RunOptions
 
 TokenRelation = tuple[TokenSpan, TokenSpan, str]
-
-_WIDTH_SHARE, _LEAST_WIDTH, _MOST_WIDTH = 0.998, 8, 64
 
 
 class Labelled(NamedTuple):
@@ -42,8 +40,10 @@ def _relations(document: Document, alignment: Alignment, heads: Heads) -> list[T
 
 
 def label_corpus(corpus: Corpus) -> Labelled:
+    if corpus.kind == "words" and (is_nested(corpus.heads.entities) or corpus.heads.relations):
+        raise NerMtlError(f"{corpus.name} has a label for every word, so it takes a flat head, not {corpus.heads}")
     alignments = [align(document, corpus.kind) for document in corpus.train]
-    if corpus.heads.entities == "nested":
+    if is_nested(corpus.heads.entities):
         alignments = list(map(_nested, corpus.train, alignments))
     return Labelled(
         alignments, [_relations(*pair, corpus.heads) for pair in zip(corpus.train, alignments, strict=True)]
@@ -60,13 +60,13 @@ def _relation_set(name: str, relations: Sequence[TokenRelation], reach: int) -> 
     return RelationSet(tuple(sorted({label for _, _, label in relations})), tuple(sorted(type_pairs)), reach)
 
 
-def tag_set(corpus: Corpus, labelled: Labelled, config: HeadConfig) -> TagSet:
+def tag_set(corpus: Corpus, labelled: Labelled, options: RunOptions) -> TagSet:
     spans = [span for alignment in labelled.alignments for span in alignment.spans]
-    max_width, relations = 0, None
-    if corpus.heads.entities == "nested":
-        usual = np.quantile([end - first for first, end, _ in spans], _WIDTH_SHARE, method="higher")
-        max_width = config.max_width or int(np.clip(usual, _LEAST_WIDTH, _MOST_WIDTH))
+    kind = HEADS[corpus.heads.entities]
+    max_width, relations = resolved(kind.module).max_width(spans, options.of(kind)), None
     if corpus.heads.relations:
-        relations = _relation_set(corpus.name, [each for own in labelled.relations for each in own], config.reach)
+        relations = _relation_set(
+            corpus.name, [each for own in labelled.relations for each in own], options.heads.reach
+        )
     labels = tuple(sorted({label for _, _, label in spans}))
     return TagSet(corpus.kind, labels, corpus.heads.entities, max_width, relations)

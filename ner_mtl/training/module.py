@@ -11,7 +11,6 @@ from lightning.pytorch.utilities import GradClipAlgorithmType
 from torch import Tensor
 
 from ner_mtl.document import Document
-from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.report import Scores, selecting_score
 from ner_mtl.evaluation.scorer import Scorer
@@ -34,8 +33,7 @@ class MultiTaskModule(LightningModule):
         self.dev_scores: dict[str, Scores] = {}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        encoder = self.network.encoder
-        pretrained = set(encoder.transformer.parameters()) if isinstance(encoder, TransformerEncoder) else set()
+        pretrained = set(self.network.encoder.pretrained_parameters())
         groups: dict[tuple[bool, bool], list[Tensor]] = {}
         for weights in self.network.parameters():
             if weights.requires_grad:

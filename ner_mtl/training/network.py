@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from torch import Tensor, nn
 
+from ner_mtl._internal.registry import resolved
 from ner_mtl.document import Language
 from ner_mtl.encoders.base import Encoder
 from ner_mtl.heads.base import Head
-from ner_mtl.heads.crf.module import CrfHead
-from ner_mtl.heads.mlp.module import MlpHead
-from ner_mtl.heads.nested.module import NestedHead
 from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.registry import HEADS
 from ner_mtl.heads.relations.module import RelationHead
 from ner_mtl.tags import RelationSet, TagSet
 
@@ -26,17 +26,12 @@ class Network(nn.Module):
         for name, tags in tasks.items():
             self.add_task(name, tags)
 
-    def add_task(
-        self, name: str, tags: TagSet, config: HeadConfig | None = None, relation_config: HeadConfig | None = None
-    ) -> None:
-        size, config = self.encoder.output_size, config or HeadConfig()
-        if tags.head == "crf":
-            self.heads[name] = CrfHead(size, tags)
-        else:
-            self.heads[name] = (MlpHead if tags.head == "mlp" else NestedHead)(size, tags, config)
+    def add_task(self, name: str, tags: TagSet, config: Any = None, relation_config: HeadConfig | None = None) -> None:
+        kind = HEADS[tags.head]
+        self.heads[name] = resolved(kind.module)(self.encoder.output_size, tags, config or kind.options())
         self.head_list.append(self.heads[name])
         if tags.relations:
-            self.add_relations(name, tags.relations, relation_config or config)
+            self.add_relations(name, tags.relations, relation_config or HeadConfig())
 
     def add_relations(self, task: str, relations: RelationSet, config: HeadConfig) -> None:
         head = self.heads[task]

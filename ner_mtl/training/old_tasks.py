@@ -19,6 +19,11 @@ def starts_from_shipped(options: RunOptions) -> bool:
     return options.init == "shipped" and not Path(options.init, MANIFEST).exists()
 
 
+def initial_model(options: RunOptions) -> ModelFolder:
+    """The manifest of the `--init` model."""
+    return ModelFolder(None if starts_from_shipped(options) else options.init, manifest_only=True)
+
+
 def _shipped_corpora(loaded: Sequence[str]) -> list[Corpus]:
     """The shipped model's other corpora. Starting from it needs no network, so none is downloaded."""
     others = [name for name in ModelFolder(None, manifest_only=True).tasks if name not in loaded]

@@ -1,17 +1,15 @@
 """The options of a training run. Each is a flag and a YAML key; the docstrings are their help."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from ner_mtl._internal.bounds import Count, NonNegative, Positive, Range, Seed, Share
 from ner_mtl.data.splitting.splits import FOLDS
-from ner_mtl.encoders.bilstm.options import BiLstmConfig
-from ner_mtl.encoders.transformer.options import TransformerConfig
+from ner_mtl.encoders.registry import ENCODERS, EncoderKind
+from ner_mtl.errors import NerMtlError
 from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.registry import HEADS, HeadKind
 from ner_mtl.text.sentences import MAX_SENTENCE_TOKENS
-
-BILSTM_EPOCHS = 32
-TRANSFORMER_EPOCHS = 4
 
 
 @dataclass
@@ -110,8 +108,21 @@ class RunOptions:
     threads: Positive | None = None
     skip_missing: bool = True
     seed_everything: bool | Seed = 1
-    bilstm: BiLstmConfig = field(default_factory=BiLstmConfig)
-    transformer: TransformerConfig = field(default_factory=TransformerConfig)
     heads: HeadConfig = field(default_factory=HeadConfig)
     data: DataOptions = field(default_factory=DataOptions)
     optimizer: OptimizerOptions = field(default_factory=OptimizerOptions)
+    sections: dict[str, Any] = field(default_factory=dict)  # no option itself: the dataclasses of `sections()`
+
+    def of(self, kind: EncoderKind | HeadKind) -> Any:
+        """The options that an encoder or a head is built with."""
+        return self.heads if kind.options is HeadConfig else self.sections.get(kind.name) or kind.options()
+
+
+def sections() -> dict[str, type]:
+    """The options that registered encoders and heads bring, by the first part of their keys."""
+    found: dict[str, type] = {}
+    for kind in *ENCODERS.values(), *(head for head in HEADS.values() if head.options is not HeadConfig):
+        if kind.name in (*found, *RunOptions.__annotations__, "trainer", "config"):
+            raise NerMtlError(f"an encoder or a head cannot be named {kind.name}, as other options are")
+        found[kind.name] = kind.options
+    return found

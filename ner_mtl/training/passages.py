@@ -9,7 +9,9 @@ from itertools import accumulate, chain, pairwise, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.heads.relations.pairs import Candidates
+from ner_mtl._internal.registry import resolved
+from ner_mtl.heads.registry import HEADS
+from ner_mtl.heads.relations.pairs import Candidates, PairTargets
 from ner_mtl.heads.spans import Mentions
 from ner_mtl.tags import TagSet, TokenSpan
 from ner_mtl.text.alignment import Alignment
@@ -17,7 +19,6 @@ from ner_mtl.text.sentences import passage_ends
 from ner_mtl.training.augmentation import MentionSwapper, Passage, recased, unpunctuated
 from ner_mtl.training.labels import TokenRelation
 from ner_mtl.training.options import DataOptions
-from ner_mtl.training.targets import PairTargets, pair_targets, span_targets, tag_targets
 
 
 @dataclass
@@ -79,7 +80,7 @@ class TrainingTask:
         is_unknown = None
         if any(1 in passage.unknown for passage in passages):
             is_unknown = np.frombuffer(b"".join(one.unknown or bytes(len(one.words)) for one in passages), bool)
-        targets = (span_targets if self.tags.head == "nested" else tag_targets)(self.tags, spans, lengths, is_unknown)
+        targets = resolved(HEADS[self.tags.head].module).targets(self.tags, spans, lengths, is_unknown)
         batch = TrainingBatch(self.name, [passage.words for passage in passages], targets, lengths)
         if self.tags.relations:
             counted = zip(passages, accumulate((len(passage.spans) for passage in passages), initial=0), strict=False)
@@ -87,5 +88,5 @@ class TrainingTask:
             mentions = Mentions.of(spans, self.tags.labels)
             sentence_ends = np.array([at + end for passage, at in own for end in passage.sentence_ends])
             candidates = Candidates(self.tags, mentions, sentence_ends, lengths.cumsum())
-            batch.pairs = pair_targets(self.tags, mentions, candidates, links, is_unknown)
+            batch.pairs = candidates.targets(links, is_unknown)
         return batch

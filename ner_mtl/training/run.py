@@ -59,7 +59,7 @@ class Training:
         if any(corpus.train[0].language == "ja" for corpus in self.corpora):
             network.language = "ja"
         for corpus in self.corpora:
-            ensure_head(network, corpus.name, tag_set(corpus, labelled[corpus.name], options.heads), options.heads)
+            ensure_head(network, corpus.name, tag_set(corpus, labelled[corpus.name], options), options)
         for entry in entries:
             network.heads[entry.name].fold = entry.fold
         freeze(network, options, list(labelled))

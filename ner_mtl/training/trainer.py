@@ -12,11 +12,10 @@ from lightning.pytorch.plugins import CheckpointIO
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from ner_mtl._internal.options import as_list
-from ner_mtl.encoders.bilstm.module import BiLstmEncoder
+from ner_mtl.encoders.registry import ENCODERS
 from ner_mtl.errors import NerMtlError
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.callbacks import AtomicCheckpoints, Averaging, LastCheckpoint, Stopping
-from ner_mtl.training.options import BILSTM_EPOCHS, TRANSFORMER_EPOCHS
 from ner_mtl.training.run import Training
 
 Loggers = Logger | Sequence[Logger] | bool | None
@@ -44,8 +43,7 @@ def make_trainer(
     """`callbacks` and `logger` join those of the `options`."""
     settings: dict[str, Any] = options | {"use_distributed_sampler": False}
     if settings["max_epochs"] is None and settings["max_steps"] == -1:
-        is_bilstm = isinstance(training.network.encoder, BiLstmEncoder)
-        settings["max_epochs"] = BILSTM_EPOCHS if is_bilstm else TRANSFORMER_EPOCHS
+        settings["max_epochs"] = ENCODERS[training.network.encoder.kind].epochs
     if settings["logger"] in (None, True):
         settings["logger"] = [CSVLogger(folder.path, "csv"), TensorBoardLogger(folder.path, "tensorboard")]
     loggers = [each for each in (*as_list(settings["logger"]), *as_list(logger)) if not isinstance(each, bool)]

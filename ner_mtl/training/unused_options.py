@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 from ner_mtl._internal.options import Config, read_config
 from ner_mtl.data.task_spec import TaskEntry
+from ner_mtl.encoders.registry import ENCODERS, encoder_kind
+from ner_mtl.heads import relations
+from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.registry import HEADS
 from ner_mtl.run_folder import RunFolder
-from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.training.old_tasks import initial_model, starts_from_shipped
 from ner_mtl.training.options import RunOptions
 
 # Nobody writes this by hand, so it marks a config that was saved or printed.
 DUMP_MARK = "trainer.barebones"
-_ADJUSTABLE = {"bilstm": (), "transformer": ("frozen_layers", "freeze_embeddings", "frozen")}
-_HEAD_FIELDS = {
-    "mlp": ("hidden_size",),
-    "nested": ("hidden_size", "max_width"),
-    "relations": ("hidden_size", "reach", "pair_structure", "relation_weight"),
-}
 _TRAINER_REASONS = {
     "trainer.use_distributed_sampler": "the tasks' own sampler shares out the batches",
     "trainer.default_root_dir": "logs and checkpoints go to --output",
@@ -33,22 +32,17 @@ class Unused(NamedTuple):
     cause: str = ""  # the option that makes it so
 
 
-def _initial_model(init: str) -> ModelFolder:
-    is_shipped = init == "shipped" and not Path(init, MANIFEST).exists()
-    return ModelFolder(None if is_shipped else init, manifest_only=True)
-
-
 def is_inherited(key: str) -> bool:
     """What to freeze is each run's own choice."""
     section, _, name = key.partition(".")
-    return section in _ADJUSTABLE and not name.startswith(("frozen", "freeze"))
+    return section in ENCODERS and name not in ENCODERS[section].per_run
 
 
 def inherited_options(options: RunOptions) -> dict[str, Any]:
     """The settings of the `--init` model's encoder, by dotted key."""
     if not options.init:
         return {}
-    model = _initial_model(options.init)
+    model = initial_model(options)
     with model.reading():
         kind = model.encoder["kind"]
         settings = {f"{kind}.{name}": value for name, value in model.encoder["config"].items()}
@@ -63,28 +57,65 @@ def _made_with(model: ModelFolder, init: str) -> dict[str, Any]:
     return {"encoder": model.encoder["kind"], **known}
 
 
-def find_unused(options: RunOptions, values: dict[str, Any], entries: Sequence[TaskEntry] | None) -> Iterator[Unused]:
-    """Each option that would have no effect, given or not. Without `entries`, any head is taken to be used."""
-    model = _initial_model(options.init) if options.init else None
-    kind = model.encoder["kind"] if model else "bilstm" if options.encoder == "bilstm" else "transformer"
-    cause = "init" if model else "encoder"
-    keys = [key for key in values if key.partition(".")[0] in _ADJUSTABLE.keys() - {kind}]
-    keys += ["optimizer.transformer_learning_rate"] if kind == "bilstm" else ["vectors", "grammar"]
-    yield from (Unused(key, f"the encoder is a {kind}", cause) for key in keys)
+def _of_encoders(options: RunOptions, values: dict[str, Any], model: ModelFolder | None) -> Iterator[Unused]:
+    kind, cause = encoder_kind(options.encoder), "encoder"
+    if model:
+        with model.reading():
+            kind, cause = ENCODERS[model.encoder["kind"]], "init"
+    others = {key for other in ENCODERS.values() for key in other.takes}.difference(kind.takes)
+    for key in values:
+        if key in others or ((section := key.partition(".")[0]) in ENCODERS and section != kind.name):
+            yield Unused(key, f"the encoder is a {kind.name}", cause)
     if model:
         known = _made_with(model, str(options.init))
         for key in "encoder", "vectors", "grammar":
             if known.get(key) != values[key]:
                 yield Unused(key, "the --init model has its own", cause)
         for key, value in inherited_options(options).items():
-            if values.get(key, value) != value and key.partition(".")[2] not in _ADJUSTABLE[kind]:
+            if values.get(key, value) != value and key.partition(".")[2] not in kind.adjustable:
                 yield Unused(key, f"the --init model has {value}, which cannot change", cause)
+
+
+def _of_frozen_encoder(
+    options: RunOptions, values: dict[str, Any], model: ModelFolder, entries: Sequence[TaskEntry]
+) -> Iterator[Unused]:
+    has_idle_tasks = not starts_from_shipped(options) and model.tasks.keys() - {entry.name for entry in entries}
+    if has_idle_tasks if options.freeze_encoder is None else options.freeze_encoder:
+        for key, value in inherited_options(options).items():
+            if values.get(key, value) != value:
+                yield Unused(key, "the --init model's encoder is frozen, without --freeze_encoder false", "init")
+
+
+def _of_heads(values: dict[str, Any], model: ModelFolder | None, entries: Sequence[TaskEntry]) -> Iterator[Unused]:
+    """A head that the `--init` model has keeps its settings, so only their own values may be given for it."""
+    used, kept = set(), {}
+    for entry in entries:
+        kind = HEADS[entry.heads.entities]
+        section = "heads" if kind.options is HeadConfig else kind.name
+        parts = {"spans": (section, kind.takes if section == "heads" else [one.name for one in fields(kind.options)])}
+        if entry.heads.relations:
+            parts["relations"] = "heads", relations.TAKES
+            used.add("heads.relation_weight")
+        for part, (section, names) in parts.items():
+            saved = model.head_settings.get(entry.name, {}).get(part, {}) if model else {}
+            for name, key in ((name, f"{section}.{name}") for name in names):
+                if saved.get(name, values[key]) == values[key]:
+                    used.add(key)
+                else:
+                    kept[key] = Unused(key, f"the --init model has {saved[name]}, which cannot change", "init")
+    for key in values.keys() - used:
+        if "." in key and ((section := key.partition(".")[0]) == "heads" or section in HEADS):
+            yield kept.get(key) or Unused(key, "no task has a head that takes it", "tasks")
+
+
+def find_unused(options: RunOptions, values: dict[str, Any], entries: Sequence[TaskEntry] | None) -> Iterator[Unused]:
+    """Each option that would have no effect, given or not. Without `entries`, any head is taken to be used."""
+    model = initial_model(options) if options.init else None
+    if model and entries:
+        yield from _of_frozen_encoder(options, values, model, entries)
+    yield from _of_encoders(options, values, model)
     if entries is not None:
-        heads = {entry.heads.entities for entry in entries} | {"relations" for one in entries if one.heads.relations}
-        used = {name for head in heads for name in _HEAD_FIELDS.get(head, ())}
-        for field in fields(options.heads):
-            if field.name not in used:
-                yield Unused(f"heads.{field.name}", "no task has a head that takes it", "tasks")
+        yield from _of_heads(values, model, entries)
     if options.optimizer.target_learning_rate and not options.target:
         yield Unused("optimizer.target_learning_rate", "there is no --target", "target")
     for key, reason in _TRAINER_REASONS.items():

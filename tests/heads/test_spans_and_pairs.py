@@ -7,15 +7,15 @@ import torch
 
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.document import Document, Relation, Span
-from ner_mtl.heads.base import IGNORED
 from ner_mtl.heads.mlp.module import MlpHead
+from ner_mtl.heads.nested.runtime import nested_spans, span_grid
 from ner_mtl.heads.options import HeadConfig
 from ner_mtl.heads.relations.pairs import Candidates
 from ner_mtl.heads.relations.structure import structure_sizes
-from ner_mtl.heads.spans import Mentions, nested_spans, span_grid
+from ner_mtl.heads.spans import IGNORED, Mentions
 from ner_mtl.tags import Heads, RelationSet, TagSet
 from ner_mtl.training.labels import label_corpus, tag_set
-from ner_mtl.training.options import DataOptions
+from ner_mtl.training.options import DataOptions, RunOptions
 from ner_mtl.training.passages import TrainingTask
 
 TAGS = TagSet("entities", ("A", "B"), "nested", 4, RelationSet(("R",), (("A", "A"), ("A", "B")), reach=3))
@@ -24,7 +24,7 @@ TAGS = TagSet("entities", ("A", "B"), "nested", 4, RelationSet(("R",), (("A", "A
 def training_task(documents, context=0):
     corpus = Corpus("t", "entities", documents, [], [], Heads("nested", relations=True))
     labelled = label_corpus(corpus)
-    return TrainingTask("t", tag_set(corpus, labelled, HeadConfig()), labelled.alignments, context, labelled.relations)
+    return TrainingTask("t", tag_set(corpus, labelled, RunOptions()), labelled.alignments, context, labelled.relations)
 
 
 @pytest.mark.parametrize("seed", range(10))

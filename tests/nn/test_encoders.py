@@ -77,9 +77,10 @@ def test_short_i_yo_and_capitals_survive_a_tokenizer_without_config(tiny_bert, t
 
 @pytest.mark.parametrize("model", ["tiny_bert", "tiny_distilbert"])
 def test_freezing_takes_the_embeddings_and_the_lowest_layers(request, model):
-    encoder = load_pretrained(str(request.getfixturevalue(model)), TransformerConfig())
-    encoder.freeze(embeddings=True, layers=1)
+    encoder = load_pretrained(str(request.getfixturevalue(model)), TransformerConfig(frozen_layers=1))
+    encoder.freeze_parts()
     for name, weights in encoder.named_parameters():
         assert weights.requires_grad == ("layer.1." in name or "pooler" in name), name
+    encoder.config.frozen_layers = 3
     with pytest.raises(NerMtlError, match="has 2"):
-        encoder.freeze(embeddings=True, layers=3)
+        encoder.freeze_parts()

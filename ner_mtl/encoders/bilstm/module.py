@@ -1,18 +1,27 @@
 """Character CNN and word vectors, under a bidirectional LSTM."""
 
+import zlib
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ner_mtl.encoders.base import Encoder
+from ner_mtl.encoders.base import Encoder, EncoderSetup
+from ner_mtl.encoders.bilstm import KIND
+from ner_mtl.encoders.bilstm.characters import Alphabet
 from ner_mtl.encoders.bilstm.features import WordFeatures
 from ner_mtl.encoders.bilstm.options import BiLstmConfig
 from ner_mtl.nn.dropout import Dropout
 from ner_mtl.nn.padding import side_by_side
 from ner_mtl.nn.recurrent import both_ways
+from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.text.spelling import fold
+from ner_mtl.vectors.grammar import with_grammar
+from ner_mtl.vectors.table import load_vectors
 
 
 class CharCnn(nn.Module):
@@ -71,15 +80,36 @@ class WordEncoder(nn.Module):
 
 
 class BiLstmEncoder(Encoder):
+    kind = KIND.name
+
     def __init__(self, config: BiLstmConfig, features: WordFeatures) -> None:
-        super().__init__()
-        self.config, self.features, self.context = config, features, config.context
+        super().__init__(config)
+        self.features = features
         self.words = WordEncoder(config, features)
         self.output_size = 2 * config.hidden_size
         sizes = [self.words.output_size] + [self.output_size] * (config.layers - 1)
         self.rightward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
         self.leftward = nn.ModuleList(nn.LSTM(size, config.hidden_size) for size in sizes)
         self.dropout = Dropout(config.dropout)
+
+    @classmethod
+    def new(cls, config: BiLstmConfig, setup: EncoderSetup) -> Self:
+        vectors = load_vectors(setup.vectors)
+        if setup.grammar:
+            vectors = with_grammar(vectors)
+        return cls(config, WordFeatures(Alphabet.of(map(fold, setup.words)), config.word_width, vectors))
+
+    @classmethod
+    def load(cls, config: BiLstmConfig, folder: ModelFolder) -> Self:
+        return cls(config, WordFeatures.load(folder))
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        from ner_mtl.encoders.bilstm.export import save_graphs
+
+        return {"precisions": save_graphs(self, folder), "features": self.features.save(folder)}
+
+    def checksums(self) -> list[int]:
+        return [zlib.crc32(self.features.vectors.table.tobytes())]
 
     def inputs(self, passages: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         numbers: dict[str, int] = {}

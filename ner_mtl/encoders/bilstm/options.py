@@ -1,6 +1,11 @@
 """Options. They import no torch, so that `--help` is quick."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+from ner_mtl._internal.bounds import Count, Dropout, Positive, Range
+from ner_mtl.text.sentences import MAX_SENTENCE_TOKENS
 
 
 @dataclass
@@ -22,15 +27,24 @@ class BiLstmConfig:
         context: Join neighbouring sentences up to this many tokens. 0 reads each sentence alone.
     """
 
-    char_size: int = 24
-    case_size: int = 8
-    char_kernels: list[int] = field(default_factory=lambda: [3])
-    char_filters: int = 96
-    word_width: int = 14
-    word_size: int = 94
-    hidden_size: int = 94
-    layers: int = 1
-    dropout: float = 0.2
-    feature_dropout: float = 0.1
-    vector_dropout: float = 0.1
-    context: int = 0
+    flags: ClassVar = "dotted"
+
+    char_size: Positive = 24
+    case_size: Count = 8
+    char_kernels: list[Positive] = field(default_factory=lambda: [3])
+    char_filters: Count = 96
+    word_width: Positive = 14
+    word_size: Count = 94
+    hidden_size: Positive = 94
+    layers: Positive = 1
+    dropout: Dropout = 0.2
+    feature_dropout: Dropout = 0.1
+    vector_dropout: Dropout = 0.1
+    context: Annotated[int, Range(0, MAX_SENTENCE_TOKENS)] = 0
+
+
+def conflicts(config: BiLstmConfig, run: Any) -> Iterator[tuple[str, str]]:
+    if config.char_filters and not 0 < len(config.char_kernels) <= config.char_filters:
+        yield "char_kernels", "--bilstm.char_kernels needs a width, and a filter for each in --bilstm.char_filters"
+    if run.vectors == "none" and not config.char_filters:
+        yield "char_filters", "with --vectors none and --bilstm.char_filters 0, the model would see nothing of a word"

@@ -8,13 +8,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from ner_mtl.encoders.runtime import graph_name
 from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.encoders.transformer.options import TransformerConfig
 from ner_mtl.encoders.transformer.subwords import SubwordFeatures
 from ner_mtl.nn.tracing import trace
-from ner_mtl.runtime.encoders import graph_name
 from ner_mtl.runtime.folder import WEIGHTS, ModelFolder
-from ner_mtl.runtime.stored_features import load_subword_features, save_subword_features
 
 _CONFIG = "transformer.json"
 _AXES = {
@@ -78,9 +77,9 @@ def save_transformer(encoder: TransformerEncoder, folder: Path) -> dict[str, Any
         model = _trace(_build(encoder.config, encoder.features, settings))
     _point_at_weights(model.graph, folder / WEIGHTS)
     (folder / graph_name("encoder", "fp32")).write_bytes(model.SerializeToString())
-    return {"kind": "transformer", "precisions": ["fp32"], "features": save_subword_features(encoder.features, folder)}
+    return {"precisions": ["fp32"], "features": encoder.features.save(folder)}
 
 
-def load_transformer(folder: ModelFolder) -> TransformerEncoder:
+def load_transformer(config: TransformerConfig, folder: ModelFolder) -> TransformerEncoder:
     settings = json.loads(folder.file(_CONFIG).read_text("utf-8"))
-    return _build(TransformerConfig(**folder.encoder["config"]), load_subword_features(folder), settings)
+    return _build(config, SubwordFeatures.load(folder), settings)

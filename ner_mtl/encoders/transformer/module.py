@@ -1,44 +1,68 @@
 """A Hugging Face encoder, pooled to one vector a word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ner_mtl.encoders.base import Encoder
+from ner_mtl.encoders.base import Encoder, EncoderSetup
+from ner_mtl.encoders.transformer import KIND
 from ner_mtl.encoders.transformer.options import TransformerConfig
 from ner_mtl.encoders.transformer.subwords import SubwordFeatures
 from ner_mtl.errors import NerMtlError
 from ner_mtl.nn.recurrent import TopLstm
+from ner_mtl.runtime.folder import ModelFolder
 
 
 class TransformerEncoder(Encoder):
     """A word's vector is that of one of its subwords, and a passage's is that of its opening piece."""
 
+    kind = KIND.name
+
     def __init__(self, config: TransformerConfig, features: SubwordFeatures, transformer: nn.Module) -> None:
         """`transformer` is a `transformers.PreTrainedModel`."""
-        super().__init__()
-        self.config, self.features, self.context = config, features, config.context
-        self.transformer = transformer
+        super().__init__(config)
+        self.features, self.transformer = features, transformer
         self.output_size = transformer.config.hidden_size  # type: ignore[union-attr,assignment]
         self.dropout = nn.Dropout(config.dropout)
         self.lstm = TopLstm(self.output_size, config.lstm_size, config.dropout) if config.lstm_size else None
         self.output_size = 2 * config.lstm_size or self.output_size
         self._remembered: dict[tuple[str, ...], Tensor] | None = None
 
-    def freeze_and_remember(self) -> None:
-        self.transformer.requires_grad_(False)
-        self._remembered = {}
+    @classmethod
+    def new(cls, config: TransformerConfig, setup: EncoderSetup) -> Encoder:
+        from ner_mtl.encoders.transformer.pretrained import load_pretrained
 
-    def freeze(self, embeddings: bool, layers: int) -> None:
+        subword = config.subword or ("last" if setup.reads_last_subword else "first")
+        return load_pretrained(setup.name, replace(config, subword=subword))
+
+    @classmethod
+    def load(cls, config: TransformerConfig, folder: ModelFolder) -> Encoder:
+        from ner_mtl.encoders.transformer.export import load_transformer
+
+        return load_transformer(config, folder)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        from ner_mtl.encoders.transformer.export import save_transformer
+
+        return save_transformer(self, folder)
+
+    def freeze_parts(self) -> None:
         """Models name their parts differently, but all keep their layers in their first list of modules."""
         stack = next((part for part in self.transformer.modules() if isinstance(part, nn.ModuleList)), nn.ModuleList())
-        if layers > len(stack):
+        if (layers := self.config.frozen_layers) > len(stack):
             raise NerMtlError(f"cannot freeze {layers} layers: the encoder has {len(stack)}")
         stack[:layers].requires_grad_(False)
         for name, weights in self.transformer.named_parameters():
-            if embeddings and "embeddings" in name:
+            if self.config.frozen or (self.config.freeze_embeddings and "embeddings" in name):
                 weights.requires_grad_(False)
+        self._remembered = {} if self.config.frozen else None
+
+    def pretrained_parameters(self) -> Iterable[Tensor]:
+        return self.transformer.parameters()
 
     def input_length(self, words: Sequence[str]) -> int:
         return self.features([words]).input_ids.size

@@ -1,7 +1,14 @@
 """Options. They import no torch, so that `--help` is quick."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from ner_mtl._internal.bounds import Count, Dropout, Positive, Range
+from ner_mtl.text.sentences import MAX_SENTENCE_TOKENS
+
+MAX_WORD_PIECES = 16
+MIN_WINDOW = 4 * MAX_WORD_PIECES
 
 
 @dataclass
@@ -21,13 +28,21 @@ class TransformerConfig:
         frozen: Train none of the transformer, and keep each passage's vectors in memory, so that it is read only once.
     """
 
-    context: int = 96
-    window: int = 512
-    dropout: float = 0.1
-    attention_dropout: float = 0.0
-    frozen_layers: int = 0
+    flags: ClassVar = "dotted"
+
+    context: Annotated[int, Range(0, MAX_SENTENCE_TOKENS)] = 96
+    window: Annotated[int, Range(MIN_WINDOW)] = 512
+    dropout: Dropout = 0.1
+    attention_dropout: Dropout = 0.0
+    frozen_layers: Count = 0
     freeze_embeddings: bool = True
     subword: Literal["first", "last"] | None = None
-    layers: int | None = None
-    lstm_size: int = 0
+    layers: Positive | None = None
+    lstm_size: Count = 0
     frozen: bool = False
+
+
+def conflicts(config: TransformerConfig, run: Any) -> Iterator[tuple[str, str]]:
+    if config.frozen and (run.data.swap_mentions or run.data.lowercase or run.data.uppercase or run.data.unpunctuated):
+        advice = "pass --data.swap_mentions 0, and no other augmentation"
+        yield "frozen", f"--transformer.frozen reads each passage once, so passages cannot vary: {advice}"

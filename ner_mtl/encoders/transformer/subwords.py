@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from ner_mtl.encoders.transformer.options import MAX_WORD_PIECES
 from ner_mtl.nn.padding import side_by_side
+from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.text.spelling import clean
 
 _MAX_WORD_LETTERS = 64
-_MAX_WORD_PIECES = 16
-MIN_WINDOW = 4 * _MAX_WORD_PIECES
+_TOKENIZER = "tokenizer.json"
 
 
 class SubwordBatch(NamedTuple):
@@ -46,6 +48,15 @@ class SubwordFeatures:
         inner = [place for place, word in enumerate(probe.word_ids) if word is not None]
         self.opening, self.closing = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
 
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Returns what the manifest says of them."""
+        self.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
+        return {name: getattr(self, name) for name in ("window", "padding_id", "unknown_id", "space_id", "reads_last")}
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> Self:
+        return cls(Tokenizer.from_file(str(folder.file(_TOKENIZER))), **folder.encoder["features"])
+
     def word_pieces(self, words: Sequence[str]) -> list[list[int]]:
         """A word that yields none becomes the unknown piece."""
         cleaned = [clean(word)[:_MAX_WORD_LETTERS] for word in words]
@@ -55,7 +66,7 @@ class SubwordFeatures:
             word = word or 0  # only special pieces have no word, and there are none
             if piece != self.space_id or cleaned[word][:1].isalnum():
                 by_word[word].append(piece)
-        return [pieces[:_MAX_WORD_PIECES] or [self.unknown_id] for pieces in by_word]
+        return [pieces[:MAX_WORD_PIECES] or [self.unknown_id] for pieces in by_word]
 
     def __call__(self, passages: Sequence[Sequence[str]], with_opening: bool = False) -> SubwordBatch:
         """`with_opening` adds a row to `word_places`, and pads each passage with its opening piece, such as [CLS]."""

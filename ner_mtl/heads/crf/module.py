@@ -1,6 +1,5 @@
 """A task's head: tag scores under a CRF that allows only legal moves."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ner_mtl.heads.base import Head, as_array
-from ner_mtl.heads.lattice import Chain, Expectations, best_tags, expectations
-from ner_mtl.heads.spans import Mentions
-from ner_mtl.nn.padding import side_by_side
+from ner_mtl.heads.base import TaggingHead, as_array
+from ner_mtl.heads.lattice import Chain, Expectations, expectations
 from ner_mtl.tags import TagSet
 
 
@@ -55,23 +52,9 @@ def _flushed(gradient: NDArray) -> NDArray:
     return gradient * (np.abs(gradient) > 1e-9)
 
 
-class TaggingHead(Head):
-    """A head that gives each word one tag."""
-
-    emissions: nn.Module
-
-    @abstractmethod
-    def chain(self) -> Chain: ...
-
-    def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
-        scores = self.tags.broken_at(as_array(self.emissions(states)), side_by_side(is_break, lengths))
-        tags = best_tags(self.chain(), scores, lengths)
-        return Mentions(*self.tags.decode(tags.T[np.arange(len(tags)) < lengths[:, None]]))
-
-
 class CrfHead(TaggingHead):
-    def __init__(self, input_size: int, tags: TagSet) -> None:
-        super().__init__(tags)
+    def __init__(self, input_size: int, tags: TagSet, config: Any = None) -> None:
+        super().__init__(input_size, tags)
         self.emissions = nn.Linear(input_size, len(tags))
         self.crf = CRF(len(tags))
 
@@ -81,9 +64,9 @@ class CrfHead(TaggingHead):
     def chain(self) -> Chain:
         return Chain(self.tags, *map(as_array, self._transitions()))
 
-    def loss(self, states: Tensor, tags: NDArray, lengths: NDArray[np.int64]) -> Tensor:
-        """Negative log-likelihood of the tags given states [T, B, input_size], summed over the batch.
+    def loss(self, states: Tensor, targets: NDArray, lengths: NDArray[np.int64]) -> Tensor:
+        """Negative log-likelihood. With a mask for `targets`, the paths that it allows are summed."""
+        return _NegativeLogLikelihood.apply(self.tags, targets, lengths, self(states), *self._transitions())
 
-        `tags` is [T, B], or for partial labels a mask [T, B, K] of those allowed, whose paths are summed.
-        """
-        return _NegativeLogLikelihood.apply(self.tags, tags, lengths, self.emissions(states), *self._transitions())
+    def export(self) -> None:
+        return None

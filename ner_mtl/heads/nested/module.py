@@ -1,5 +1,7 @@
 """A head for nested entities: it labels every span up to a width."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -7,9 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ner_mtl.heads.base import Head, as_array, cross_entropy, joined, rare_classes
+from ner_mtl.heads.nested.runtime import cut_at, nested_spans, span_grid
 from ner_mtl.heads.options import HeadConfig
-from ner_mtl.heads.spans import Mentions, cut_at, nested_spans
-from ner_mtl.tags import TagSet
+from ner_mtl.heads.spans import IGNORED, Integers, Mask, Mentions
+from ner_mtl.nn.tracing import Probabilities, trace
+from ner_mtl.tags import TagSet, TokenSpan
+
+_WIDTH_SHARE, _LEAST_WIDTH, _MOST_WIDTH = 0.998, 8, 64
 
 
 class NestedHead(Head):
@@ -19,7 +25,7 @@ class NestedHead(Head):
     """
 
     def __init__(self, input_size: int, tags: TagSet, config: HeadConfig) -> None:
-        super().__init__(tags, config)
+        super().__init__(input_size, tags, config)
         self.roles = nn.ModuleList(nn.Linear(input_size, config.hidden_size) for _ in ("first", "last", "inner"))
         self.widths = nn.Parameter(torch.zeros(tags.max_width, config.hidden_size))
         self.output = rare_classes(config.hidden_size, len(tags.labels))
@@ -36,10 +42,25 @@ class NestedHead(Head):
             scores.append(self.output((first + last[step : step + count] + pooled + width).relu()))
         return torch.stack(scores)
 
-    def loss(self, states: Tensor, tags: NDArray, lengths: NDArray[np.int64]) -> Tensor:
-        """`tags` is the span grid: 0 for no entity, 1 + the label's number, or `IGNORED`."""
-        return cross_entropy(self(joined(states, lengths)), tags)
+    @staticmethod
+    def max_width(spans: Sequence[TokenSpan], config: HeadConfig) -> int:
+        usual = np.quantile([end - first for first, end, _ in spans], _WIDTH_SHARE, method="higher")
+        return config.max_width or int(np.clip(usual, _LEAST_WIDTH, _MOST_WIDTH))
+
+    @staticmethod
+    def targets(tags: TagSet, spans: Sequence[TokenSpan], lengths: Integers, is_unknown: Mask) -> NDArray:
+        """The span grid: 1 + the label's number, or else 0, or `IGNORED` for a span that touches an unknown token."""
+        grid = np.where(span_grid(lengths, tags.max_width, is_unknown), 0, IGNORED)
+        firsts, ends, labels = Mentions.of([span for span in spans if span[1] - span[0] <= tags.max_width], tags.labels)
+        grid[ends - firsts - 1, firsts] = labels + 1
+        return grid
+
+    def loss(self, states: Tensor, targets: NDArray, lengths: NDArray[np.int64]) -> Tensor:
+        return cross_entropy(self(joined(states, lengths)), targets)
 
     def mentions(self, states: Tensor, lengths: NDArray[np.int64], is_break: NDArray[np.bool_]) -> Mentions:
         probabilities = as_array(self(joined(states, lengths)).float().softmax(2))
         return nested_spans(probabilities, cut_at(lengths, is_break.nonzero()[0]))[0]
+
+    def export(self) -> bytes:
+        return trace(Probabilities(self), [torch.zeros(5, self.input_size)], {"states": {0: "tokens"}}, {1: "tokens"})

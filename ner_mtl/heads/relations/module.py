@@ -1,5 +1,6 @@
 """The relation extractor of the translated-text paper, and what we add to it of a pair's structure."""
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -7,8 +8,11 @@ from torch.nn import functional
 
 from ner_mtl.heads.base import as_array, rare_classes
 from ner_mtl.heads.options import HeadConfig
+from ner_mtl.heads.relations.pairs import Candidates, PairInputs
 from ner_mtl.heads.relations.structure import structure_sizes
+from ner_mtl.heads.spans import Mentions
 from ner_mtl.nn.dropout import Dropout
+from ner_mtl.nn.tracing import Probabilities, trace
 from ner_mtl.tags import TagSet
 
 _BETWEEN_SIZE, _DROPOUT = 64, 0.15
@@ -61,3 +65,14 @@ class RelationHead(nn.Module):
 
     def probabilities(self, states: Tensor, summaries: Tensor, *inputs: NDArray) -> NDArray:
         return as_array(self.scores(states, summaries, *inputs).float().softmax(1))
+
+    def export(self, tags: TagSet) -> bytes:
+        assert tags.relations
+        head, tail = tags.relations.type_pairs[0]
+        mentions, ends = Mentions.of([(0, 2, head), (4, 5, tail)], tags.labels), np.array([5])
+        pairs = map(torch.from_numpy, Candidates(tags, mentions, ends, ends).inputs()[1])
+        example = [*(torch.zeros(rows, self.sentence.in_features) for rows in (5, 1)), *pairs]
+        axes = {"states": {0: "tokens"}, "summaries": {0: "passages"}}
+        axes |= {name: {0: "entities" if name.startswith("entity") else "pairs"} for name in PairInputs._fields}
+        axes["entity_words"][1] = "words"
+        return trace(Probabilities(self), example, axes, {0: "pairs"})

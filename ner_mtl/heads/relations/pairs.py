@@ -1,17 +1,20 @@
 """The pairs of entities that the relation head scores, and what it is told of each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ner_mtl.heads.relations.structure import pair_structure, parents
-from ner_mtl.heads.spans import LEAST_PROBABILITY, Floats, Integers, Mentions
+from ner_mtl.heads.spans import IGNORED, LEAST_PROBABILITY, Floats, Integers, Mask, Mentions
 from ner_mtl.tags import TagSet
 
 _ENTITY_WORDS = 16  # the most that are averaged
 _BETWEEN_WORDS = 6  # read from each end of the stretch between two entities
 _PAIRS_AT_ONCE = 2048
+
+# The places of the head and the tail in a list of spans, and the label.
+Link = tuple[int, int, str]
 
 
 class PairInputs(NamedTuple):
@@ -25,6 +28,12 @@ class PairInputs(NamedTuple):
     tails: Integers  # [P]
     between: Integers  # [P, 2 * _BETWEEN_WORDS]
     structure: Integers  # [P, features]
+
+
+class PairTargets(NamedTuple):
+    tokens: slice
+    inputs: PairInputs
+    labels: Integers  # [P]: 0 for no relation, 1 + the label's number, or `IGNORED`
 
 
 class Links(NamedTuple):
@@ -74,6 +83,17 @@ class Candidates:
         structure = pair_structure(self._tags, self._mentions, self._parents, *pairs.T)
         columns = words * (words < ends[:, None]), ends - 1, labels, passages, *places.T, between, structure
         return tokens, PairInputs(*(np.ascontiguousarray(column, np.int64) for column in columns))
+
+    def targets(self, links: Sequence[Link], is_unknown: Mask) -> PairTargets | None:
+        """No pair with an entity that touches an unknown stretch is taught as "no relation"."""
+        assert self._tags.relations
+        if not len(self.pairs):
+            return None
+        wanted = {(head, tail): self._tags.relations.labels.index(label) + 1 for head, tail, label in links}
+        labels = np.array([wanted.get((head, tail), 0) for head, tail in self.pairs.tolist()])
+        if is_unknown is not None:
+            labels[self._mentions.touching(is_unknown)[self._pairs].any(1) & (labels == 0)] = IGNORED
+        return PairTargets(*self.inputs(), labels)
 
     def links(self, classify: Callable[..., Floats], states: Any, summaries: Any) -> Links:
         """The relations that `classify`, a relation head, finds. They are ordered by their earlier entity."""

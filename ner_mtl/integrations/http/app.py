@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 
 from ner_mtl.errors import NerMtlError
+from ner_mtl.heads.registry import is_nested
 from ner_mtl.integrations.http import answers
 from ner_mtl.integrations.http.admission import Queue
 from ner_mtl.integrations.http.batcher import Lanes, Order
@@ -98,7 +99,7 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
             Task(
                 name=name,
                 kind=tags.kind,
-                nested=tags.head == "nested",
+                nested=is_nested(tags.head),
                 labels=list(tags.labels),
                 relations=list(tags.relations.labels if tags.relations else ()),
             )

@@ -11,6 +11,7 @@ from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.corpus_files import write_corpus
 from ner_mtl.document import Document, Language
 from ner_mtl.errors import NerMtlError
+from ner_mtl.heads.registry import is_nested
 from ner_mtl.recipes.distill.labels import labelled
 from ner_mtl.recipes.distill.teacher import candidates
 from ner_mtl.runtime.folder import ModelFolder
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 def _teaches(teacher: ModelFolder, corpus: Corpus) -> bool:
     """Teachers' labels are flat and have no relations, so they would teach other heads that there are none."""
     tags = teacher.tasks.get(corpus.name)
-    if not tags or "nested" in (tags.head, corpus.heads.entities):
+    if not tags or is_nested(tags.head) or is_nested(corpus.heads.entities):
         return False
     return tags.kind == corpus.kind and not corpus.heads.relations
 

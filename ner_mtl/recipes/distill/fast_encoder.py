@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ner_mtl.encoders.runtime import Lengths, Scores
 from ner_mtl.encoders.transformer.module import TransformerEncoder
 from ner_mtl.heads.base import as_array
 from ner_mtl.nn.batches import batches
-from ner_mtl.runtime.encoders import Lengths, Scores
 from ner_mtl.training.export import load_network
 
 _SUBWORDS_AT_ONCE = 1_500
@@ -36,7 +36,7 @@ class _Int8Linear(nn.Module):
 
 
 class FastEncoder:
-    """Stands in for `runtime.encoders.Transformer`."""
+    """Stands in for its `EncoderRuntime`."""
 
     group_characters = 250_000
 

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ner_mtl._internal.database import open_database
 from ner_mtl._internal.files import cache_folder
+from ner_mtl.encoders.registry import ENCODERS
 from ner_mtl.recipes.distill.fast_encoder import FastEncoder
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
@@ -25,7 +26,7 @@ _PASSAGES_AT_ONCE = 512
 
 def open_teacher(folder: ModelFolder) -> Tagger:
     has_plain_heads = all(tags.heads == Heads() for tags in folder.tasks.values())
-    encoder = FastEncoder(folder.path) if folder.encoder["kind"] == "transformer" and has_plain_heads else None
+    encoder = FastEncoder(folder.path) if ENCODERS[folder.encoder["kind"]].is_large and has_plain_heads else None
     return Tagger(folder, threads=torch.get_num_threads(), encoder=encoder)
 
 

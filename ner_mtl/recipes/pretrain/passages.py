@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ner_mtl.encoders.transformer.subwords import MIN_WINDOW, SubwordFeatures
+from ner_mtl.encoders.transformer.options import MIN_WINDOW
+from ner_mtl.encoders.transformer.subwords import SubwordFeatures
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.pretrain.words import Sentences
 
