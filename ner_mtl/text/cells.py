@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ner_mtl.document import Offsets
 
+_PARAGRAPH_WORDS = 20  # in lower case; a row has fewer
 _match_number = re.compile(r"(?:[\d.]{1,12}[.)]|\w\)|[-–—])\s++").match
 # A bar that is no sign in a formula.
 _has_bar = re.compile(r"^\||\s\|\s|\w\w\W?\|\W?\w\w|[│║]").search
@@ -33,6 +34,8 @@ def _is_prose(lines: Sequence[str], number: int, first: int, gaps: list[Offsets]
     sizes = [len(gap) for gap in re.findall(" +", line[first:])] or [0]
     is_even, small_words = max(sizes) - min(sizes) < 2, sum(map(str.islower, line.split()))
     runs_on = line[first].islower() or below.lstrip("> ")[:1].islower() or small_words > 2
+    if small_words > _PARAGRAPH_WORDS and max(sizes) < 5 and not aligned:
+        return True
     if near and all(other in aligned or "   " in other.lstrip("> ") for other in near):
         return is_even and twins == len(near) and (runs_on or twins > max(len(aligned), 1))
     if sum(size > 2 for size in sizes) == 1 and max(sizes) < 5 and small_words > 2 and len(aligned) < 2:

@@ -126,11 +126,15 @@ class _Break:
         self.goes_on = self.is_sure or self.is_lower
 
 
+def _exact_width(breaks: Sequence[_Break]) -> int:
+    """The width to which all these lines are filled, with no room for the next word; or else 0."""
+    width = max(one.before.width for one in breaks)
+    return width if len(breaks) > 3 and all(one.reach > width for one in breaks) else 0
+
+
 def _is_heading(own: _Break, wraps: Sequence[_Break]) -> bool:
     """Where all lines are filled to the letter, a first line with room for the next word is one."""
-    width = max(one.before.width for one in wraps)
-    is_exact = len(wraps) > 3 and all(one.reach > width for one in wraps)
-    return is_exact and own.reach <= width and own.after.words[0][0].isupper() and not own.before.has_sentence_end()
+    return own.reach <= _exact_width(wraps) and own.after.words[0][0].isupper() and not own.before.has_sentence_end()
 
 
 def _is_wrap(own: _Break, near: Sequence[_Break], is_closed: bool, is_first: bool, is_alone: bool) -> bool:
@@ -153,7 +157,8 @@ def _is_wrap(own: _Break, near: Sequence[_Break], is_closed: bool, is_first: boo
     if own.item or line.width > _USUAL_WIDTH or own.reach < 0.85 * own.after.width:
         return False
     lists_names = sum(word[-1] == "," and word[:-1].isalpha() for word in line.words) > 2
-    if is_wide and is_closed and (lists_names or line.small_words() > 6 or line.has_sentence_end()):
+    is_prose = line.small_words() > (3 if _exact_width([own, *alike]) else 6) or line.has_sentence_end()
+    if is_wide and is_closed and (lists_names or is_prose):
         return True
     return doubts <= 1 + is_wide and line.small_words() > 0 and (is_closed or (is_alone and line.width >= 50))
 

@@ -186,6 +186,17 @@ def test_an_entity_may_cross_a_stop_within_a_paragraph_but_no_cell():
     assert entity_breaks_in_source(text, tokenize(text)) == [2]
 
 
+def test_lines_that_are_filled_to_the_letter_join_though_each_starts_with_a_capital():
+    paragraph = "Вчера новый договор о поставках подписал Олег Лисин."
+    text = "\n\n".join([textwrap.fill(paragraph, 48)] * 4)
+    assert Layout(text).text.split("\n\n") == [paragraph] * 4
+
+
+def test_a_stray_gap_in_each_of_two_paragraphs_makes_no_table():
+    text = "\n\n".join(NEWS.replace(word, word + "  ", 1) for word in NEWS.split()[3:5])
+    assert tokenize(text).sentence_ends == tokenize(f"{NEWS}\n\n{NEWS}").sentence_ends
+
+
 def test_gold_spans_train_on_the_visible_words():
     text = "Вчера в Твери выступил <b>Олег Ко-\nротков</b>."
     for start, end in (26, 41), (23, 45):
