@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, TextOptions
 
@@ -25,6 +26,14 @@ def add_text_flags(parser: ArgumentParser) -> None:
 
 def text_options(arguments: Namespace) -> TextOptions:
     return TextOptions(arguments.format, arguments.field, arguments.encoding)
+
+
+def keywords_for(function: Callable[..., object], arguments: Namespace) -> dict[str, Any]:
+    """The flags that are given and named as the function's parameters."""
+    from inspect import signature
+
+    wanted = signature(function).parameters
+    return {name: value for name, value in vars(arguments).items() if name in wanted and value is not None}
 
 
 def _names(text: str) -> list[str]:

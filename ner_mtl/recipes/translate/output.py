@@ -12,7 +12,7 @@ from ner_mtl.output.jsonl import object_line
 from ner_mtl.recipes.translate.translator import Counts, Result
 
 
-def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: list[str]) -> None:
+def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: list[Path]) -> None:
     if len({path.resolve() for path in [*outputs, cache]}) <= len(outputs):
         raise NerMtlError("--output, --dropped and --cache must be different files")
     for output in outputs:
@@ -21,7 +21,7 @@ def check_outputs(outputs: list[Path], cache: Path, inputs: list[Path], named: l
             raise InputError(output, "name a file that ends in .jsonl")
         check_not_among(output, inputs)
         # The next run, to resume or for another language, would read it as text and pay for it.
-        if any(output.resolve().is_relative_to(Path(name).resolve()) for name in named):
+        if any(output.resolve().is_relative_to(name.resolve()) for name in named):
             raise InputError(output, "is in a folder of inputs; write to another place")
 
 
