@@ -13,6 +13,7 @@ import re
 import resource
 import subprocess
 import sys
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from time import process_time
@@ -21,8 +22,8 @@ from ner_mtl._internal.gc_threshold import seldom_collecting
 from ner_mtl.data.raw_text import RecordReader
 from ner_mtl.gazetteer.glossary import read_vocabulary
 from ner_mtl.gazetteer.matcher import Matcher
-from ner_mtl.recipes.silver.options import GeneralOptions, SelfTrainingOptions, SilverOptions, TextOptions
-from ner_mtl.recipes.silver.pipeline import Pipeline
+from ner_mtl.recipes.silver.options import GeneralOptions, RawTextOptions, SilverOptions
+from ner_mtl.recipes.silver.pipeline import TEXTS, Pipeline
 from ner_mtl.recipes.silver.rows import read_rows, write_rows
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.text.tokens import tokenize
@@ -79,9 +80,8 @@ def time_stages(arguments: argparse.Namespace) -> None:
     options = SilverOptions(
         str(arguments.output / "silver"),
         vocabulary=VocabularyOptions([str(arguments.output / "glossary.txt")]),
-        texts=TextOptions([str(arguments.output / "raw.jsonl")]),
+        texts=RawTextOptions([str(arguments.output / "raw.jsonl")]),
         general=GeneralOptions(arguments.general, arguments.general_task),
-        self_training=SelfTrainingOptions(training={"threads": 1}),
     )
     pipeline, starts = Pipeline(options), {"inputs": 0.0}
     log = logging.getLogger("ner_mtl.recipes.silver.pipeline")
@@ -91,9 +91,9 @@ def time_stages(arguments: argparse.Namespace) -> None:
     pipeline.run(force=True)
     times = [*starts.values(), process_time()]
     print(", ".join(f"{stage} {end - start:.1f}" for stage, (start, end) in zip(starts, pairwise(times), strict=True)))
-    (words,) = read_rows(pipeline.folder / "words.json", dict[str, int])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{sum(words.values()):,} tokens kept, {len(words):,} different: {times[-1]:.0f} s, {peak:.2f} GB")
+    words = Counter(word for row in read_rows(pipeline.folder / TEXTS, dict) for word in tokenize(row["text"]).words)
+    print(f"{words.total():,} tokens kept, {len(words):,} different: {times[-1]:.0f} s, {peak:.2f} GB")
 
 
 def main() -> None:

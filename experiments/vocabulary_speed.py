@@ -15,7 +15,8 @@ from time import process_time
 
 from usage import peak_megabytes
 
-from ner_mtl.recipes.silver.vocabulary.build import PROGRESS_FILE, build_vocabulary
+from ner_mtl import build_vocabulary
+from ner_mtl.recipes.silver.vocabulary.build import PROGRESS_FILE
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.tables import as_markdown
 

@@ -13,8 +13,3 @@ vocabulary:
   # Labels and aliases from Wikidata, which needs the network and a contact even with dumps:
   # wikidata_classes: {Q5: PER, Q6256: LOC, Q3024240: LOC, Q486972: LOC, Q198: MISC, Q178561: MISC, Q43229: ORG}
   # wikidata_aliases: ru
-
-# For the paper's own method, train configs/silver_general.yaml into runs/general, and add:
-# general: {model: runs/general/model}
-# unify: {consistent: false, unknown: false}
-# corpus: {join: wikiner}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ner_mtl._internal.progress import progress
@@ -43,9 +44,9 @@ def _aliases(cell: str) -> list[str]:
 
 
 def clean_label(cell: str) -> str | None:
-    """In capitals and with no spaces. "B-PER I-PER" is PER, and a dash or a question mark is no label."""
-    label = _text(cell).upper()
-    label = _BIO_PREFIX.sub("", tags[1] if (tags := _BIO.fullmatch(label)) else label.replace(" ", "_"))
+    """As typed, but "B-PER I-PER" is PER, and a dash or a question mark is no label."""
+    label = _text(cell)
+    label = _BIO_PREFIX.sub("", tags[1] if (tags := _BIO.fullmatch(label)) else label)
     return label if any(map(str.isalnum, label)) else None
 
 
@@ -97,7 +98,7 @@ def _entry(file: str, number: int, name: str, cells: dict[str, str]) -> Entry:
         raise InputError(file, "this row has no name", number)
     if len(name) > _LONGEST_NAME:
         raise InputError(file, f"a name has at most {_LONGEST_NAME} characters; is this a definition?", number)
-    if label and (label == "O" or (len(written.split()) > 2 and "_" in label)):
+    if label and (label.upper() == "O" or len(label.split()) > 3):
         raise InputError(
             file, f"{written.strip()[:40]!r} cannot be a label; write a type such as PER, or nothing", number
         )
@@ -118,10 +119,16 @@ def _entries(paths: Iterable[Path | str]) -> Iterator[tuple[str, int, Entry]]:
 
 
 def read_vocabulary(*paths: Path | str) -> list[Entry]:
-    """The entries of vocabulary files, glossaries or folders of them, one for each name."""
+    """The entries of vocabulary files, glossaries or folders of them, one for each name.
+
+    Labels that differ only in letter case take the first spelling.
+    """
     entries = []
     labelled: dict[str, tuple[str, str, int]] = {}
+    spellings: dict[str, str] = {}
     for file, number, entry in _entries(paths):
+        if entry.label and (first := spellings.setdefault(entry.label.casefold(), entry.label)) != entry.label:
+            entry = replace(entry, label=first)
         entries.append(entry)
         if entry.label:
             label, first_file, first_number = labelled.setdefault(name_key(entry.name), (entry.label, file, number))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from pathlib import Path
 
@@ -64,6 +64,7 @@ def _by_folded_word(words: Sequence[str], table: NDArray, centroids: NDArray[np.
     return WordVectors(list(row_of), table, centroids)
 
 
+@cache
 def _load_navec() -> WordVectors:
     navec, by_frequency = open_navec()
     words = [navec.vocab.words[row] for row in by_frequency]

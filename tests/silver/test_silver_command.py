@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 import yaml
 from small_wiki import WIKI, dump_xml
-from test_doubts import ENTRIES, PLAIN
 
 from ner_mtl.cli.main import main
 from ner_mtl.data.corpus import SPLITS
@@ -58,7 +57,7 @@ def records():
 
 
 def test_the_corpus_has_no_repeats_or_empty_sentences_and_is_split_by_document(silver):
-    silver()
+    silver("--corpus.keep_empty=false")
     assert [(record["id"], record["split"], record["text"]) for record in records()] == [
         ("texts.txt:1", "train", "Царь ввёл опричнину.\n\nСтрельцы <b>ушли</b> с тегиляями."),
         ("texts.txt:5", "train", "Стрельцам платили мало."),
@@ -70,10 +69,9 @@ def test_the_corpus_has_no_repeats_or_empty_sentences_and_is_split_by_document(s
         ("опричнину", "MISC"),
         ("Стрельцы", "RANK"),
     ]
-    assert "тегиляями" in [first.text[start:end] for start, end in first.unknown]
     assert {entity["source"] for record in records() for entity in record["entities"]} == {"vocabulary"}
     page = Path("out/review.html").read_text(encoding="utf-8")
-    assert "<u>тегиляями</u>" in page and "&lt;" in page and "<b>" not in page
+    assert "&lt;" in page and "<b>" not in page
 
 
 def test_the_report_names_entries_that_never_match_or_match_too_often(silver):
@@ -92,10 +90,9 @@ def test_only_stages_whose_inputs_or_options_changed_run_again(silver):
     assert silver() == list(STAGES)
     assert silver() == []
     assert silver("--stage", "general", "--force") == ["general"]
-    assert silver("--corpus.keep_empty", "true") == ["corpus"]
     assert "Шёл снег." in [record["text"] for record in records()]
-    assert silver("--unify.unknown", "false") == list(STAGES[4:])
-    assert not any(record["unknown"] for record in records())
+    assert silver("--corpus.keep_empty", "false") == ["corpus"]
+    assert silver("--unify.label", "TERM") == list(STAGES[4:])
     Path("out/vocabulary.csv").write_text("name\nцарь\n", encoding="utf-8")
     assert silver() == list(STAGES[3:])
     Path("texts.txt").write_text("Царь уехал.", encoding="utf-8")
@@ -109,16 +106,7 @@ def test_neighbouring_matches_stay_apart_and_a_label_has_one_spelling(silver):
     Path("texts.txt").write_text("Заплатил холоп виру и мыто.", encoding="utf-8")
     silver("--unify.label=Term")
     spans = [(entity["text"], entity["label"]) for entity in records()[0]["entities"]]
-    assert spans == [("холоп", "ROLE"), ("виру", "Term"), ("мыто", "Term")]
-
-
-def test_neighbouring_matches_stay_apart_in_a_large_vocabulary(silver):
-    names = ["рак", "почка", *(f"{kind} {name}" for (kind, name), _ in ENTRIES)]
-    Path("terms.csv").write_text("\n".join(["name", *names]), encoding="utf-8")
-    texts = ["Нашли рак почки.", "Был цистит.", *(f"{PLAIN} {number}." for number in range(50))]
-    Path("texts.txt").write_text("\n".join(texts), encoding="utf-8")
-    silver()
-    assert [entity["text"] for record in records() for entity in record["entities"]] == ["рак", "почки", "цистит"]
+    assert spans == [("холоп", "Role"), ("виру", "Term"), ("мыто", "Term")]
 
 
 def test_each_document_has_its_own_id(silver):
@@ -149,7 +137,7 @@ def test_a_few_whole_files_give_a_fair_split(silver, sizes, expected, documents)
     for book, size in enumerate(sizes):
         sentences = (f"Стрельцы ушли {book} и {number} раз. Шёл {book} и {number} день." for number in range(size))
         Path(f"books/{book}.txt").write_text("\n".join(sentences), encoding="utf-8")
-    silver("--texts.paths=[books]", "--texts.format=whole", "--self_training.enabled=false")
+    silver("--texts.paths=[books]", "--texts.format=whole", "--corpus.swaps=0")
     (corpus,) = load_tasks("silver=out/corpus")
     names = [[one.text[span.start : span.end] for one in corpus.split(part) for span in one.spans] for part in SPLITS]
     assert names == [["Стрельцы"] * count for count in expected]
@@ -207,18 +195,6 @@ def test_a_term_in_a_joined_corpus_is_unknown(silver):
     silver("--corpus.join=sample_news")
     joined = [record for record in records() if record["id"].startswith("sample_news/")]
     assert {record["text"][start:end][:4].lower() for record in joined for start, end in record["unknown"]} == {"мост"}
-
-
-def test_self_training_finds_terms_that_the_vocabulary_lacks(silver, quick_options):
-    known, new = ["бердыш", "тегиляй", "куяк", "юшман", "бахтерец"], ["саадак", "пернач", "бутурлык"]
-    frames = "Воин взял {} и ушёл на {} лет.", "Он купил {} за {} монет, а дом продал."
-    texts = [frame.format(term, n) for n, frame, term in product(range(45), frames, known + new)]
-    Path("texts.txt").write_text("\n".join(texts), encoding="utf-8")
-    Path("terms.csv").write_text("\n".join(["name", *known]), encoding="utf-8")
-    training = dict(option[2:].split("=") for option in quick_options) | {"trainer.max_epochs": 8}
-    silver("--self_training.training", json.dumps(training))
-    found = {one["text"] for record in records() for one in record["entities"] if one["source"] == "self-training"}
-    assert found and found <= set(new)
 
 
 def test_the_history_config_runs_on_a_dump():

@@ -11,8 +11,8 @@ from small_wiki import WIKI, dump_xml, multistream
 from test_vocabulary_api import CLASSES, ITEMS, PARENTS, settings
 from wiki_server import Api, serving
 
-from ner_mtl._internal.old_options import parse_flags
-from ner_mtl.cli import silver
+from ner_mtl import build_vocabulary
+from ner_mtl._internal.options import load_options
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.glossary import read_vocabulary
 from ner_mtl.gazetteer.matcher import Matcher
@@ -22,7 +22,7 @@ from ner_mtl.recipes.silver.options import SilverOptions
 from ner_mtl.recipes.silver.pipeline import Pipeline
 from ner_mtl.recipes.silver.rows import read_rows
 from ner_mtl.recipes.silver.vocabulary import client, wikipedia
-from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary, write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.build import write_vocabulary
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.wikitext import read_article
 from ner_mtl.text.tokens import tokenize
@@ -154,12 +154,10 @@ def test_fuzz_options_files():
     """They are parsed and checked. No stage runs."""
     valid = (Path(__file__).parents[2] / "configs/silver_history.yaml").read_text(encoding="utf-8")
     valid = "\n".join(line.partition("#")[0] for line in valid.splitlines())
-    parser = silver._parser()
     for content in mutants(f"{valid}\nself_training: {{training: {{trainer: {{max_epochs: 2}}}}}}".encode(), 15):
         Path("s.yaml").write_bytes(content)
         try:
-            values = parse_flags(parser, ["--config=s.yaml"])
-            pipeline = Pipeline(SilverOptions(**{key: values[key] for key in values.keys() - {"stage", "force"}}))
+            pipeline = Pipeline(load_options(SilverOptions, "s.yaml"))
             assert pipeline.options.vocabulary.categories
         except NerMtlError as error:
             assert str(error).count("\n") < 30, content

@@ -9,10 +9,10 @@ import pytest
 from small_wiki import WIKI, dump_xml
 from wiki_server import Api, error, serving
 
+from ner_mtl import build_vocabulary
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.glossary import read_vocabulary
 from ner_mtl.recipes.silver.vocabulary import client
-from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 
 ITEMS = {
@@ -130,8 +130,8 @@ def test_a_killed_crawl_goes_on_where_it_was(api, tmp_path, caplog):
     build(api, tmp_path / "whole")
     whole, api.requests = api.requests, []
     code = (
-        "import json, pathlib, sys; from ner_mtl.recipes.silver.vocabulary import VocabularyOptions, build;"
-        "build.build_vocabulary(VocabularyOptions(**json.loads(sys.argv[1])), pathlib.Path(sys.argv[2]))"
+        "import json, pathlib, sys; from ner_mtl import VocabularyOptions, build_vocabulary;"
+        "build_vocabulary(VocabularyOptions(**json.loads(sys.argv[1])), pathlib.Path(sys.argv[2]))"
     )
     fatal = next(n for n, request in enumerate(whole) if "Бонапарт" in request.get("titles", ""))
     api.faults[fatal] = lambda: process.kill() or "hang up"

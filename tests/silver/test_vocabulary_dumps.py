@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from small_wiki import WIKI, dump_xml, multistream
 
+from ner_mtl import build_vocabulary
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.entries import Entry
 from ner_mtl.recipes.silver.vocabulary import dump_file, dump_index
 from ner_mtl.recipes.silver.vocabulary import dump_xml as xml_module
-from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 from ner_mtl.recipes.silver.vocabulary.store import open_store
 

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ner_mtl import build_vocabulary
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.entries import Entry, other_names
 from ner_mtl.gazetteer.glossary import read_vocabulary
-from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary, write_vocabulary
+from ner_mtl.recipes.silver.vocabulary.build import write_vocabulary
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 
 CLEAN = [Entry("Пётр I", "PER", ("Пётр Великий", "Пётр Алексеевич")), Entry("вира")]

@@ -14,8 +14,8 @@ SOURCES = {
     "both": "a match that the general model found too",
     "general": "found by the general model",
     "frequency": "relabelled, as most mentions of this name are",
-    "extended": "a match, grown over words like those of the entries",
-    "guess": "words like those of the entries",
+    "extended": "a phrase like the entries, with a match in it",
+    "guess": "a phrase like the entries",
     "self-training": "found in an unknown stretch by the first model",
 }
 # What stands for dropped sentences. A blank line always ends a sentence.

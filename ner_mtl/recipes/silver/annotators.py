@@ -41,15 +41,17 @@ def _report(matcher: Matcher, matches: Counter[int], doubtful: Counter[int], tok
     return sorted(rows, key=lambda row: -row["matches"])
 
 
-def match_texts(matcher: Matcher, texts: Path, output: Path, word_counts: Path, report: Path) -> None:
-    words: Counter[str] = Counter()
+def match_texts(matcher: Matcher, texts: Path, output: Path, rare: Path, report: Path) -> None:
+    """`rare` gets the numbers of the entries with few matches or none."""
+    words = 0
     matches: Counter[int] = Counter()
     doubtful: Counter[int] = Counter()
 
     def rows() -> Iterator[dict[str, Any]]:
+        nonlocal words
         for document in read_rows(texts, Annotated, "matching"):
             tokens, spans = tokenize(document.text), []
-            words.update(tokens.words)
+            words += len(tokens.words)
             for first, end, entries, label, is_doubtful in matcher.find(tokens):
                 spans.append((tokens.starts[first], tokens.ends[end - 1], label, is_doubtful))
                 for entry in entries:
@@ -57,10 +59,11 @@ def match_texts(matcher: Matcher, texts: Path, output: Path, word_counts: Path, 
             yield {"spans": spans}
 
     write_rows(output, rows())
-    write_rows(word_counts, [dict(words)])
-    table = _report(matcher, matches, doubtful, words.total())
+    numbers = (n for n in range(len(matcher.entries)) if n not in matcher.refused)
+    write_rows(rare, [[n for n in numbers if matches[n] + doubtful[n] < _MANY_MATCHES]])
+    table = _report(matcher, matches, doubtful, words)
     write_whole(report, "\ufeff" + as_csv(table))
-    log.info("%d tokens; %d of %d entries matched. See %s", words.total(), len(matches), len(table), report)
+    log.info("%d tokens; %d of %d entries matched. See %s", words, len(matches), len(table), report)
     for note in OFTEN, NEVER, REFUSED:
         if names := [row["name"] for row in table if row["note"] == note]:
             log.info("  %s: %d, such as %s", note, len(names), ", ".join(names[:_EXAMPLES]))

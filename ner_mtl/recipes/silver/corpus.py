@@ -34,7 +34,7 @@ def joined_documents(corpus: Corpus, matcher: Matcher | None) -> Iterator[Annota
 
 
 def write_splits(documents: Iterable[Annotated], folder: Path) -> Counter[str]:
-    """The number of documents in each split."""
+    """The number of documents with entities in each split."""
     sizes: Counter[str] = Counter()
     with ExitStack() as stack:
         # All three are written and closed before any is renamed, so a full disk leaves no mix of old and new.
@@ -46,7 +46,7 @@ def write_splits(documents: Iterable[Annotated], folder: Path) -> Counter[str]:
         for document in documents:
             if document.text:
                 files[document.split].write(json.dumps(document.as_record(), ensure_ascii=False) + "\n")
-                sizes[document.split] += 1
+                sizes.update([document.split] * bool(document.mentions))
     return sizes
 
 
@@ -54,6 +54,6 @@ def write_corpus(documents: Iterable[Annotated], folder: Path) -> None:
     sizes = write_splits(documents, folder)
     if not sizes:
         raise NerMtlError("no entity was found in any text, so there is no corpus; see entries.csv")
-    log.info("%d train, %d dev and %d test documents", *(sizes[split] for split in SPLITS))
+    log.info("%d train, %d dev and %d test documents have entities", *(sizes[split] for split in SPLITS))
     if len(sizes) < len(SPLITS):
         log.warning("training needs three or more sentences with entities")

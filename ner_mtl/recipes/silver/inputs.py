@@ -50,7 +50,8 @@ class Inputs:
         if self.text_files:
             top = os.path.commonpath([file.absolute().parent for file in self.text_files])
             shortened = cache(lambda source: Path(os.path.relpath(source, top)).as_posix())
-            reader = RecordReader(self.text_files, TextOptions(self.options.texts.format, self.options.texts.column))
+            texts = self.options.texts
+            reader = RecordReader(self.text_files, TextOptions(texts.format, texts.column, texts.encoding))
             for record in reader.read_with_progress("reading"):
                 yield record._replace(source=shortened(record.source))
         for record in RecordReader([summaries]).read_with_progress("reading summaries"):

@@ -1,30 +1,37 @@
 """The options of `ner-mtl silver`. Each is a flag and a YAML key; the docstrings are their help."""
 
-import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar
 
-from ner_mtl.errors import NerMtlError
+from ner_mtl._internal.bounds import Count, OutOfRange, Positive, Range, Seed
+from ner_mtl.data.raw_text import RecordFormat
 from ner_mtl.recipes.silver.vocabulary.options import VocabularyOptions
 
 STAGES = ("vocabulary", "texts", "general", "match", "unify", "self_training", "corpus", "review")
 
 
+def _check_label(label: str) -> None:
+    if not (label.strip() and label.isprintable()) or label == "O":
+        raise OutOfRange("must be a name, and not O")
+
+
 @dataclass
-class TextOptions:
+class RawTextOptions:
     """The raw text. The summaries of Wikipedia's articles are added to it.
 
     Args:
         paths: Text, JSON Lines or CSV files, compressed or not, or folders of them.
         held_out: Corpora, as in --tasks, whose dev and test text is left out. Named corpora on this machine always are.
         format: What one document is. By default each file's name decides, and plain text is a document a line.
-        column: The field or column that has the text.
+        column: The field or column that has the text, or a list of several.
+        encoding: The encoding of the text files, such as cp1251.
     """
 
     paths: list[str] = field(default_factory=list)
     held_out: str = ""
-    format: Literal["lines", "whole", "jsonl", "csv"] | None = None
-    column: str | None = None
+    format: RecordFormat | None = None
+    column: str | list[str] | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass
@@ -48,16 +55,16 @@ class UnifyOptions:
         label: For entries that have no label of their own.
         consistent: Give the mentions of one name its usual label.
         unknown: Mark doubtful stretches as unknown, where the paper has O.
-        guess: With `unknown`, also label phrases whose words are like those of the entries.
-        reach: Words like those of the entries are taken to be at most this many times the matched words.
+        guess: With `unknown`, also label phrases like the entries, as far as hidden entries show that this works.
+        reach: Guess at most this many times the matched words.
         trusted: Entries whose matches are never taken for everyday words, however frequent.
     """
 
-    label: str = "MISC"
+    label: Annotated[str, _check_label] = "MISC"
     consistent: bool = True
     unknown: bool = True
     guess: bool = True
-    reach: float = 2.5
+    reach: Annotated[float, Range(1)] | None = None
     trusted: list[str] = field(default_factory=list)
 
 
@@ -66,13 +73,13 @@ class SelfTrainingOptions:
     """A first model, trained on the partial labels, fills in the unknown stretches.
 
     Args:
-        enabled: False leaves the unknown stretches to the final model.
+        enabled: By default, only if another of these options is given.
         tokens: About how many tokens the first model trains on, over all its epochs.
         training: Further options of `python -m ner_mtl.train` for it, such as {threads: 1}.
     """
 
-    enabled: bool = True
-    tokens: int = 750_000
+    enabled: bool | None = None
+    tokens: Positive = 750_000
     training: dict[str, Any] = field(default_factory=dict)
 
 
@@ -81,11 +88,13 @@ class CorpusOptions:
     """The corpus that is written.
 
     Args:
-        keep_empty: Keep the sentences that have no entity.
+        keep_empty: Keep the sentences that have no entity. By default, as `unify.unknown`.
+        swaps: With `unify.unknown`, copy this many sentences for each rare entry, with it in place of a match.
         join: General corpora, as in --tasks, to add to it. Their labels should be those of the general model.
     """
 
-    keep_empty: bool = False
+    keep_empty: bool | None = None
+    swaps: Count = 3
     join: str = ""
 
 
@@ -95,33 +104,18 @@ class SilverOptions:
 
     Args:
         output: The folder for all stages' files. Run again with it to resume.
-        seed: For self-training, and for the sample on the review page.
+        seed: For swaps, for self-training, and for the sample on the review page.
         review_sentences: Sentences on the review page for each source of labels.
     """
 
+    flags: ClassVar = "dotted"
+
     output: str = "runs/silver"
-    seed: int = 1
-    review_sentences: int = 40
+    seed: Seed = 1
+    review_sentences: Positive = 40
     vocabulary: VocabularyOptions = field(default_factory=VocabularyOptions)
-    texts: TextOptions = field(default_factory=TextOptions)
+    texts: RawTextOptions = field(default_factory=RawTextOptions)
     general: GeneralOptions = field(default_factory=GeneralOptions)
     unify: UnifyOptions = field(default_factory=UnifyOptions)
     self_training: SelfTrainingOptions = field(default_factory=SelfTrainingOptions)
     corpus: CorpusOptions = field(default_factory=CorpusOptions)
-
-    def check(self) -> None:
-        self.vocabulary.check()
-        if not (re.fullmatch(r"\S+", self.unify.label) and self.unify.label.isprintable()) or self.unify.label == "O":
-            raise NerMtlError("`unify.label` must be one word, and not O")
-        if not isinstance(self.self_training.training.get("trainer", {}), dict):
-            raise NerMtlError("`trainer` in `self_training.training` needs options of its own, as `key: value`")
-        counts = {
-            "unify.reach": self.unify.reach,
-            "self_training.tokens": self.self_training.tokens,
-            "review_sentences": self.review_sentences,
-        }
-        for name, count in counts.items():
-            if not count >= 1:
-                raise NerMtlError(f"`{name}` must be at least 1")
-        if not 0 <= self.seed < 2**32:
-            raise NerMtlError("`seed` must be from 0 to 2^32 - 1")

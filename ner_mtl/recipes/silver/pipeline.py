@@ -23,18 +23,21 @@ from ner_mtl.morphology.lexicon import Lexicon
 from ner_mtl.recipes.silver.annotation import Annotated
 from ner_mtl.recipes.silver.annotators import match_texts, tag_texts
 from ner_mtl.recipes.silver.corpus import joined_documents, write_corpus
+from ner_mtl.recipes.silver.estimate import Estimate
 from ner_mtl.recipes.silver.inputs import Inputs, expanded
 from ner_mtl.recipes.silver.options import STAGES, SilverOptions
 from ner_mtl.recipes.silver.review import write_review
 from ner_mtl.recipes.silver.rows import read_rows
 from ner_mtl.recipes.silver.self_training import self_train
+from ner_mtl.recipes.silver.swapping import Frames
 from ner_mtl.recipes.silver.texts import write_texts
-from ner_mtl.recipes.silver.vocabulary.build import SUMMARIES_FILE, VOCABULARY_FILE
+from ner_mtl.recipes.silver.vocabulary.build import SUMMARIES_FILE, VOCABULARY_FILE, write_vocabulary_stage
 
 log = logging.getLogger(__name__)
 
-TEXTS, GENERAL, MATCHES, WORDS, ENTRIES = "texts.jsonl", "general.jsonl", "matches.jsonl", "words.json", "entries.csv"
-UNIFIED, LABELLED, CORPUS, REVIEW = "unified.jsonl", "labelled.jsonl", "corpus", "review.html"
+TEXTS, GENERAL, MATCHES, RARE, ENTRIES = "texts.jsonl", "general.jsonl", "matches.jsonl", "rare.json", "entries.csv"
+UNIFIED, ESTIMATE, LABELLED = "unified.jsonl", "estimate.json", "labelled.jsonl"
+CORPUS, REVIEW = "corpus", "review.html"
 # Other stages run again after any upgrade. This one is built anew only when this changes, as users edit its result.
 _VOCABULARY_RELEASE = "0.2.0"
 
@@ -53,7 +56,13 @@ def _vocabulary_recipe(run: "Pipeline") -> Any:
 
 def _texts_recipe(run: "Pipeline") -> Any:
     options = run.options.texts
-    return options.format, options.column, contents(run.inputs.text_files), run.inputs.held_out_fingerprint
+    return (
+        options.format,
+        options.column,
+        options.encoding,
+        contents(run.inputs.text_files),
+        run.inputs.held_out_fingerprint,
+    )
 
 
 def _self_training_recipe(run: "Pipeline") -> Any:
@@ -64,18 +73,18 @@ def _self_training_recipe(run: "Pipeline") -> Any:
 
 def _corpus_recipe(run: "Pipeline") -> Any:
     joined = [(corpus.name, corpus.checksum()) for corpus in run.inputs.joined]
-    return run.options.corpus.keep_empty, run.options.unify.unknown, joined
+    return run.options.corpus, run.options.unify, run.options.seed, joined
 
 
 _STAGES = {
     "vocabulary": Stage([], [VOCABULARY_FILE, SUMMARIES_FILE], _vocabulary_recipe),
     "texts": Stage([SUMMARIES_FILE], [TEXTS], _texts_recipe),
     "general": Stage([TEXTS], [GENERAL], lambda run: run.inputs.general_fingerprint),
-    "match": Stage([TEXTS, VOCABULARY_FILE], [MATCHES, WORDS, ENTRIES], lambda run: None),
-    "unify": Stage([TEXTS, GENERAL, MATCHES, WORDS, VOCABULARY_FILE], [UNIFIED], lambda run: run.options.unify),
+    "match": Stage([TEXTS, VOCABULARY_FILE], [MATCHES, RARE, ENTRIES], lambda run: None),
+    "unify": Stage([TEXTS, GENERAL, MATCHES, VOCABULARY_FILE], [UNIFIED, ESTIMATE], lambda run: run.options.unify),
     "self_training": Stage([UNIFIED], [LABELLED], _self_training_recipe),
-    "corpus": Stage([LABELLED, VOCABULARY_FILE], [f"{CORPUS}/{split}.jsonl" for split in SPLITS], _corpus_recipe),
-    "review": Stage([LABELLED], [REVIEW], lambda run: (run.options.review_sentences, run.options.seed)),
+    "corpus": Stage([LABELLED, VOCABULARY_FILE, RARE], [f"{CORPUS}/{split}.jsonl" for split in SPLITS], _corpus_recipe),
+    "review": Stage([LABELLED, ESTIMATE], [REVIEW], lambda run: (run.options.review_sentences, run.options.seed)),
 }
 _WRITER = {name: stage for stage, (_, writes, _) in _STAGES.items() for name in writes}
 
@@ -90,10 +99,10 @@ def _with_needed(stages: Sequence[str]) -> list[str]:
 
 class Pipeline:
     def __init__(self, options: SilverOptions) -> None:
-        options.check()
+        options.vocabulary.check()
         self.options: SilverOptions = options
         self.folder = expanded(options.output)
-        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, RECORD_NAME])
+        self.inputs: Inputs = Inputs(options, self.folder, [*_WRITER, RECORD_NAME, "words.json"])
 
     @seldom_collecting()
     def run(self, stages: Sequence[str] = STAGES, force: bool = False) -> list[str]:
@@ -135,9 +144,7 @@ class Pipeline:
             vars(self).pop(name, None)
 
     def _vocabulary(self) -> None:
-        from ner_mtl.recipes.silver.vocabulary.build import build_vocabulary
-
-        build_vocabulary(self.options.vocabulary, self.folder)
+        write_vocabulary_stage(self.options.vocabulary, self.folder)
 
     def _texts(self) -> None:
         write_texts(self.inputs.records(self.folder / SUMMARIES_FILE), self.inputs.held_out(), self.folder / TEXTS)
@@ -146,13 +153,13 @@ class Pipeline:
         tag_texts(self.inputs.tagger, self.folder / TEXTS, self.folder / GENERAL)
 
     def _match(self) -> None:
-        match_texts(Matcher(self._entries, self._lexicon), *self._paths(TEXTS, MATCHES, WORDS, ENTRIES))
+        match_texts(Matcher(self._entries, self._lexicon), *self._paths(TEXTS, MATCHES, RARE, ENTRIES))
 
     def _unify(self) -> None:
         from ner_mtl.recipes.silver.labelling import Labelling
 
-        texts, general, matches, words, unified = self._paths(TEXTS, GENERAL, MATCHES, WORDS, UNIFIED)
-        Labelling(texts, general, matches, words, self._entries, self.options.unify, self._lexicon).write(unified)
+        texts, general, matches, *outputs = self._paths(TEXTS, GENERAL, MATCHES, UNIFIED, ESTIMATE)
+        Labelling(texts, general, matches, self._entries, self.options.unify, self._lexicon).write(*outputs)
         self._forget()
         gc.collect()  # training needs the memory
 
@@ -163,13 +170,18 @@ class Pipeline:
                 shutil.copyfile(unified, draft)
 
     def _corpus(self) -> None:
-        documents = read_rows(self.folder / LABELLED, Annotated, "writing")
-        if not self.options.corpus.keep_empty:
+        options, unify, frames = self.options.corpus, self.options.unify, Frames()
+        documents = frames.noting(read_rows(self.folder / LABELLED, Annotated, "writing"))
+        if not (unify.unknown if options.keep_empty is None else options.keep_empty):
             documents = map(Annotated.with_entities, documents)
-        matcher = Matcher(self._entries, self._lexicon) if self.inputs.joined and self.options.unify.unknown else None
+        (rare,) = read_rows(self.folder / RARE, list[int])
+        each = options.swaps * unify.unknown
+        copies = frames.copies([self._entries[number] for number in rare], each, unify.label, self.options.seed)
+        matcher = Matcher(self._entries, self._lexicon) if self.inputs.joined and unify.unknown else None
         others = (joined_documents(corpus, matcher) for corpus in self.inputs.joined)
-        write_corpus(chain(documents, *others), self.folder / CORPUS)
+        write_corpus(chain(documents, copies, *others), self.folder / CORPUS)
 
     def _review(self) -> None:
         documents = read_rows(self.folder / LABELLED, Annotated, "sampling")
-        write_review(documents, self.folder / REVIEW, self.options.review_sentences, self.options.seed)
+        (estimate,) = read_rows(self.folder / ESTIMATE, Estimate)
+        write_review(documents, estimate, self.folder / REVIEW, self.options.review_sentences, self.options.seed)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ner_mtl._internal.files import write_whole
 from ner_mtl.document import Offsets
 from ner_mtl.recipes.silver.annotation import SOURCES, Annotated, Mention, united
+from ner_mtl.recipes.silver.estimate import Estimate
 
 _OPENING = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -60,7 +61,7 @@ def _table(counts: Counter[tuple[str, str]], sources: Iterable[str], labels: Seq
     yield "</table>\n"
 
 
-def write_review(documents: Iterable[Annotated], path: Path, size: int, seed: int) -> None:
+def write_review(documents: Iterable[Annotated], estimate: Estimate, path: Path, size: int, seed: int) -> None:
     rng = random.Random(seed)
     counts: Counter[tuple[str, str]] = Counter()
     seen: Counter[str] = Counter()
@@ -76,7 +77,8 @@ def write_review(documents: Iterable[Annotated], path: Path, size: int, seed: in
                 if place < size:
                     samples[source][place : place + 1] = [(document, bounds, mentions, unknown)]
     labels = sorted({label for _, label in counts})
-    parts = [_OPENING, *_table(counts, [source for source in SOURCES if seen[source]], labels)]
+    parts = [_OPENING, f"<p>{escape(str(estimate))}</p>\n"]
+    parts += _table(counts, [source for source in SOURCES if seen[source]], labels)
     for source, meaning in _MEANINGS.items():
         if seen[source]:
             about = f"{meaning}; {len(samples[source])} of {seen[source]:,} sentences"

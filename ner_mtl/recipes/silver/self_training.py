@@ -10,15 +10,14 @@ from operator import itemgetter
 from pathlib import Path
 from shutil import rmtree
 
-import ner_mtl
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.document import Offsets
-from ner_mtl.recipes.plans import as_flags
 from ner_mtl.recipes.silver.annotation import Annotated, Mention, united
 from ner_mtl.recipes.silver.corpus import write_splits
 from ner_mtl.recipes.silver.options import SelfTrainingOptions
 from ner_mtl.recipes.silver.rows import read_rows, write_rows
 from ner_mtl.runtime.results import Entity
+from ner_mtl.runtime.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
@@ -77,31 +76,24 @@ def _sample(source: Path, characters: int, seed: int) -> list[Annotated]:
     return [document for document in sample if document.mentions]
 
 
-def _train(sample: Sequence[Annotated], folder: Path, options: SelfTrainingOptions, seed: int) -> Path:
-    from ner_mtl.training.command import TrainingCLI
+def _train(sample: Sequence[Annotated], folder: Path, options: SelfTrainingOptions, seed: int) -> Tagger:
+    from ner_mtl.training.api import fit
+    from ner_mtl.training.config import resolve_options
 
     write_splits(sample, folder / "corpus")
     tokens = sum(len(document.text) for document in sample if document.split == "train") / _TOKEN_CHARACTERS
     epochs = min(max(round(options.tokens / tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    settings = {
-        "seed_everything": seed,
-        "trainer.max_epochs": epochs,
-        "trainer.devices": 1,
-        "trainer.logger": False,
-        "trainer.enable_checkpointing": False,
-    }
-    for key, value in options.training.items():
-        settings |= {f"{key}.{name}": each for name, each in value.items()} if key == "trainer" else {key: value}
+    usual = {"max_epochs": epochs, "devices": 1, "enable_checkpointing": False}
+    config = resolve_options({"seed_everything": seed, "trainer": usual}, options.training)
     # Partial labels cannot show which epoch finds most, so the last is kept.
-    settings["trainer.check_val_every_n_epoch"] = settings["trainer.max_epochs"]
-    place = {"tasks": f"silver={folder / 'corpus'}", "output": str(folder / "run"), "test": False}
-    TrainingCLI(as_flags(settings | place)).train()
-    return folder / "run" / "model"
+    last = {"trainer.check_val_every_n_epoch": config.values["trainer.max_epochs"], "test": False}
+    return fit({"silver": folder / "corpus"}, output=folder / "run", options=[config.given, last], logger=False).tagger
 
 
 def self_train(source: Path, output: Path, options: SelfTrainingOptions, seed: int) -> bool:
     """False, with nothing written, if it is off or there is nothing to gain."""
-    if not options.enabled or not any(document.unknown for document in read_rows(source, Annotated)):
+    is_on = options != SelfTrainingOptions() if options.enabled is None else options.enabled
+    if not is_on or not any(document.unknown for document in read_rows(source, Annotated)):
         return False
     sample = _sample(source, options.tokens * _TOKEN_CHARACTERS // _FEWEST_EPOCHS, seed)
     mentions = sum(len(document.mentions) for document in sample if document.split == "train")
@@ -111,7 +103,7 @@ def self_train(source: Path, output: Path, options: SelfTrainingOptions, seed: i
     scratch = output.with_name(".first-model")
     rmtree(scratch, ignore_errors=True)  # a killed run leaves it
     try:
-        tagger = ner_mtl.load(_train(sample, scratch, options, seed))
+        tagger = _train(sample, scratch, options, seed)
     finally:
         rmtree(scratch, ignore_errors=True)
     documents, copies = tee(read_rows(source, Annotated, "filling in"))

@@ -1,89 +1,98 @@
-"""How much a word is like the words of the entries, and unlike those of the text at large.
+"""How much a phrase is like the entries, and unlike the text at large.
 
-A logistic regression tells the two apart by vector and spelling. Its log-odds estimate the logarithm of how much more
-often such a word stands in an entry than in running text, which needs no labelled text.
+Logistic regressions tell the two apart. Their log-odds estimate the logarithm of how much more often such a word or
+pattern stands in an entry than in running text, which needs no labelled text.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ner_mtl._internal.progress import progress
-from ner_mtl.morphology.lexicon import NOMINAL, Lexicon, is_abbreviation
-from ner_mtl.text.spelling import fold
-from ner_mtl.vectors.table import WordVectors
+from ner_mtl.recipes.silver.phrases import FOLDS, LONGEST, Phrases, WordClass
 
-# Running words drawn from each side, which bounds time and memory.
-_SAMPLE = 10_000
+# So many words and phrases of the text stand for all of it.
+_SAMPLE = 8_000
 _AT_ONCE = 5_000
-_letter_groups = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), n_features=2**16, alternate_sign=False)
 
 
-class Term(NamedTuple):
-    """A noun or adjective, in any of its forms."""
-
-    lemma: str
-    is_noun: bool
-    is_abbreviation: bool
-
-
-def term_of(token: str, lexicon: Lexicon) -> Term | None:
-    word = lexicon[token]
-    if is_abbreviation(fold(token)):
-        return Term(word.spelling, True, True)
-    if word.kind not in NOMINAL or len(token) < 2:
-        return None
-    return Term((word.nominal_lemmas or word.lemmas)[0], word.kind == "term", False)
+def _log_odds_weights(text: Any, text_weights: NDArray, entries: Any, entry_weights: NDArray) -> NDArray:
+    """The weights, and last the bias, with both sides equally likely."""
+    if not entry_weights.size:
+        return np.zeros(text.shape[1] + 1)
+    total = max(entry_weights.sum(), 100)
+    weights = np.concatenate([side * total / side.sum() for side in (text_weights, entry_weights)])
+    sides = np.repeat([0, 1], [len(text_weights), len(entry_weights)])
+    model = LogisticRegression(tol=1e-3, max_iter=300).fit(sparse.vstack([text, entries]), sides, weights)
+    return np.append(model.coef_[0], model.intercept_)
 
 
-def _features(terms: Sequence[Term], vectors: WordVectors) -> Any:
-    lemmas = [term.lemma.rstrip("+") for term in terms]
-    rows = vectors.rows(lemmas)
-    table = vectors.vectors(rows)
-    table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-9
-    shapes = [(term.is_noun, term.is_abbreviation, term.lemma.isascii()) for term in terms]
-    dense = sparse.csr_matrix(np.column_stack([table, shapes, rows == 0]))
-    return sparse.hstack([dense, 1.5 * _letter_groups.transform(lemmas)], "csr")
+def _one_hot(patterns: NDArray) -> Any:
+    rows = np.arange(0, patterns.size + 1, patterns.shape[1])
+    return sparse.csr_matrix((np.ones(patterns.size), patterns.ravel(), rows), (len(patterns), len(WordClass) ** 2))
 
 
-def _sampled(counts: Mapping[Any, int]) -> dict[Any, int]:
-    """Few different keys are kept as they are."""
-    if len(counts) <= _SAMPLE:
-        return dict(counts)
-    weights = np.array(list(counts.values()), float)
-    drawn = np.random.default_rng(0).multinomial(2 * _SAMPLE, weights / weights.sum())
-    return {key: count for key, count in zip(counts, drawn.tolist(), strict=True) if count}
+class Termhood:
+    """A model for each fold, fitted without that fold's entries, so that an entry scores as if it were not listed."""
+
+    def __init__(self, entries: Phrases, candidates: Phrases, lemma_counts: NDArray) -> None:
+        rng = np.random.default_rng(0)
+        shares = np.sqrt(lemma_counts) * (candidates.words.lemma_classes <= WordClass.JOINER)
+        drawn = rng.multinomial(_SAMPLE, shares / shares.sum())
+        text = candidates.words.features(np.flatnonzero(drawn)), drawn[drawn > 0]
+        patterns = _one_hot(candidates[rng.integers(len(candidates.lengths), size=_SAMPLE)].patterns())
+
+        def word_weights(lemmas: NDArray) -> NDArray:
+            lemmas, counts = np.unique(lemmas, return_counts=True)
+            return _log_odds_weights(*text, lemmas.size and entries.words.features(lemmas), counts)
+
+        shown = [entries[entries.folds != fold] for fold in range(FOLDS)]
+        heads = [word_weights(some.head_lemmas) for some in shown]
+        words = [word_weights(entries.words.lemma_of[some.tokens[some.mask]]) for some in shown]
+        self._word_weights = np.column_stack([*heads, *words])
+        self._head_counts = [Counter(entries.words.lemmas[lemma] for lemma in some.head_lemmas) for some in shown]
+        self._pattern_weights = np.array(
+            [
+                _log_odds_weights(patterns, np.ones(_SAMPLE), _one_hot(some.patterns()), np.ones(len(some.lengths)))
+                for some in shown
+            ],
+            np.float32,
+        )
+
+    def scores(self, phrases: Phrases) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        """Log-odds of the head, of each word [phrases, LONGEST] and of the pattern; and entries with that head."""
+        words, folds, weights = phrases.words, phrases.folds, self._word_weights
+        parts = np.array_split(np.arange(len(words.lemmas)), len(words.lemmas) // _AT_ONCE + 1)
+        odds = np.concatenate([words.features(part) @ weights[:-1] + weights[-1] for part in parts]).astype(np.float32)
+        counts = np.array([[counts[lemma] for lemma in words.lemmas] for counts in self._head_counts])
+        return (
+            odds[phrases.head_lemmas, folds],
+            odds[words.lemma_of[phrases.tokens], FOLDS + folds[:, None]],
+            self._pattern_weights[folds[:, None], phrases.patterns()].sum(1) + self._pattern_weights[folds, -1],
+            counts[folds, phrases.head_lemmas],
+        )
 
 
-def _in_parts(predict: Any, terms: Sequence[Term], vectors: WordVectors) -> dict[Term, Any]:
-    firsts = progress(range(0, len(terms), _AT_ONCE), "grading words")
-    parts = (predict(_features(terms[first : first + _AT_ONCE], vectors)) for first in firsts)
-    return dict(zip(terms, np.concatenate(list(parts)).tolist(), strict=True))
+class LabelChooser:
+    """The label of the entries that a phrase is most like, above all in its head word."""
 
+    def __init__(self, entries: Phrases, labels: Sequence[str]) -> None:
+        self._only = labels[0]
+        self._model = None
+        if len(set(labels)) > 1:
+            self._model = LogisticRegression(C=3, max_iter=300).fit(self._features(entries), labels)
 
-def likeness(in_entries: Mapping[Term, int], in_text: Mapping[Term, int], vectors: WordVectors) -> dict[Term, float]:
-    """The log-odds of each of the text's terms."""
-    sides = _sampled(in_text), _sampled(in_entries)
-    total = min(sum(in_entries.values()), _SAMPLE)
-    weights: list[NDArray] = [np.array(list(side.values())) * total / sum(side.values()) for side in sides]
-    features = _features([*sides[0], *sides[1]], vectors)
-    model = LogisticRegression(C=0.4, max_iter=300)
-    model.fit(features, np.repeat([0, 1], list(map(len, sides))), np.concatenate(weights))
-    return _in_parts(model.decision_function, list(in_text), vectors)
+    def _features(self, phrases: Phrases) -> Any:
+        lemmas, columns = np.unique(phrases.words.lemma_of[phrases.tokens[phrases.mask]], return_inverse=True)
+        weights = (np.arange(LONGEST) == phrases.heads[:, None]) + 0.5 / phrases.lengths[:, None]
+        shares = sparse.csr_matrix((weights[phrases.mask], (np.nonzero(phrases.mask)[0], columns)))
+        return shares @ phrases.words.features(lemmas)
 
-
-def likely_labels(heads: Iterable[tuple[Term, str]], terms: Sequence[Term], vectors: WordVectors) -> dict[Term, str]:
-    """For each term, the label of a phrase that it heads, from the entries' head words and labels."""
-    counts = _sampled(Counter(heads))
-    labels = [label for _, label in counts]
-    if len(set(labels)) == 1 or not terms:
-        return dict.fromkeys(terms, labels[0])
-    model = LogisticRegression(C=3, max_iter=300)
-    model.fit(_features([term for term, _ in counts], vectors), labels, list(counts.values()))
-    return _in_parts(model.predict, terms, vectors)
+    def __call__(self, phrases: Phrases) -> list[str]:
+        if not (self._model and len(phrases.lengths)):
+            return [self._only] * len(phrases.lengths)
+        return self._model.predict(self._features(phrases)).tolist()

@@ -1,7 +1,8 @@
 """One annotation from the general model's and the vocabulary's."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ner_mtl.document import Offsets
 from ner_mtl.gazetteer.variants import form_words
@@ -50,6 +51,19 @@ def unify(
         elif not (after == done + 1 and left <= start and end <= right):
             doubts.append((start, end))
     return [*mentions, *general[done:]], doubts
+
+
+def yielding(
+    general: Sequence[Mention], matches: Sequence[Found], general_labels: Collection[str]
+) -> tuple[list[Mention], list[Offsets]]:
+    """The general mentions to keep, and the places of those that overlap a sure match with a label of the user's own.
+
+    The general model has never seen that label, so a longer span of its own is no better a guess than the match.
+    """
+    own = [match for match in matches if match[2] and match[2] not in general_labels and not match[3]]
+    starts, ends = [match[0] for match in own], [match[1] for match in own]
+    kept = [one for one in general if bisect_right(ends, one.start) >= bisect_left(starts, one.end)]
+    return kept, [one[:2] for one in sorted(set(general).difference(kept))]
 
 
 class UsualLabels:

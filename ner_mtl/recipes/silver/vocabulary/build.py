@@ -73,7 +73,7 @@ def _check_folder(options: VocabularyOptions, folder: Path) -> None:
         raise InputError(summaries, "is in the way, and not from an earlier run; give another output")
 
 
-def build_vocabulary(options: VocabularyOptions, folder: Path) -> list[Entry]:
+def write_vocabulary_stage(options: VocabularyOptions, folder: Path) -> list[Entry]:
     """Write the vocabulary and the summaries into `folder`, going on from whatever was fetched there before."""
     options.check()
     _check_folder(options, folder)

@@ -3,7 +3,9 @@
 import os
 import re
 from dataclasses import dataclass, field
+from typing import Annotated
 
+from ner_mtl._internal.bounds import Count, Range
 from ner_mtl.errors import NerMtlError
 
 _BACK_MATTER = ("Примечания", "Комментарии", "Литература", "Источники", "Библиография", "Ссылки", "См. также")
@@ -36,14 +38,14 @@ class VocabularyOptions:
 
     glossaries: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
-    depth: int = 1
+    depth: Count = 1
     dumps: list[str] = field(default_factory=list)
     allow_cut_dumps: bool = False
     contact: str | None = None
     api: str = "https://ru.wikipedia.org/w/api.php"
-    requests_per_minute: float = 150
-    min_links: int = 2
-    min_category_size: int = 3
+    requests_per_minute: Annotated[float, Range(1)] = 150
+    min_links: Count = 2
+    min_category_size: Count = 3
     seed_words: list[str] = field(default_factory=list)
     filter_titles: bool = False
     skip_categories: list[str] = field(default_factory=list)
@@ -65,9 +67,6 @@ class VocabularyOptions:
             raise NerMtlError("the vocabulary needs Wikipedia `categories` to start from, or `glossaries`")
         if not self.categories and (idle := [name for name in needs_categories if getattr(self, name)]):
             raise NerMtlError(f"`{idle[0]}` applies to Wikipedia, so it needs `categories` to start from")
-        for name, least in ("depth", 0), ("min_links", 0), ("min_category_size", 0), ("requests_per_minute", 1):
-            if not getattr(self, name) >= least:
-                raise NerMtlError(f"`{name}` must be at least {least}")
         for item, label in self.wikidata_classes.items():
             if not re.fullmatch(r"[Qq][1-9][0-9]*", item) or label.strip().upper() in ("", "O"):
                 raise NerMtlError(f"`wikidata_classes` maps ids to labels, as in Q5: PER; found {item}: {label}")
