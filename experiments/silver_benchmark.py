@@ -116,7 +116,6 @@ def measure(cell: tuple[str, str, int], arguments: argparse.Namespace, flags: li
     else:
         shutil.rmtree(folder, ignore_errors=True)
         ner_mtl.write_corpus({split: gold(setting, split) for split in ("dev", "test")}, folder / "gold", "jsonl")
-        ner_mtl.write_corpus([Document("none", "Пусто.")], folder / "gold" / "train.jsonl")
         options = {"seed": seed, "texts.held_out": f"gold={folder / 'gold'}", **json.loads(arguments.options)}
         silver = ner_mtl.silver(texts, glossary, output=folder / "silver", config=METHODS[method], options=options)
         training = [{"seed_everything": seed, "threads": 1, "test": False}, training_flags(flags)]

@@ -152,3 +152,17 @@ def load_tasks(tasks: Tasks) -> list[Corpus]:
         if not any(document.spans for document in corpus.train):
             raise NerMtlError(f"{corpus.name}: the training documents have no labels")
     return corpora
+
+
+def scorable_texts(tasks: Tasks) -> list[str]:
+    """The texts that a model may be scored on: dev and test, or all of a corpus that names no training set."""
+    check_available(entries := task_entries(tasks))
+    documents: list[Document] = []
+    for entry in entries:
+        parts = read_task(entry)
+        if entry.named or "train" in parts:
+            corpus = split_task(entry, parts)
+            documents += [*corpus.dev, *corpus.test]
+        else:
+            documents += documents_in(parts)
+    return [document.text for document in documents]

@@ -228,3 +228,9 @@ def test_a_mistake_is_refused_before_anything_is_written(silver, flag, message):
     with pytest.raises(SystemExit, match=message):
         silver(flag)
     assert set(Path().iterdir()) == before
+
+
+def test_all_of_a_gold_file_is_held_out(silver):
+    Path("gold.jsonl").write_text("\n".join(json.dumps({"text": text, "entities": []}) for text in TEXTS[1:4]))
+    silver("--texts.held_out=mine=gold.jsonl")
+    assert sorted(record["id"] for record in records()) == ["texts.txt:1", "texts.txt:5"]

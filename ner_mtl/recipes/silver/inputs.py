@@ -12,7 +12,7 @@ from ner_mtl._internal.stage_cache import contents
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.raw_text import Record, RecordReader, TextOptions
 from ner_mtl.data.splitting.leaks import held_out_texts
-from ner_mtl.data.tasks import load_tasks, sizes_at_hand, tasks_at_hand
+from ner_mtl.data.tasks import load_tasks, scorable_texts, sizes_at_hand, tasks_at_hand
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.silver.options import SilverOptions
 from ner_mtl.runtime.folder import ModelFolder
@@ -67,7 +67,7 @@ class Inputs:
     @cached_property
     def _own_held_out(self) -> list[str]:
         spec = self.options.texts.held_out
-        return held_out_texts([*self.joined, *(load_tasks(spec) if spec else ())])
+        return held_out_texts(self.joined) + (scorable_texts(spec) if spec else [])
 
     @property
     def held_out_fingerprint(self) -> Any:

@@ -21,7 +21,7 @@ class RawTextOptions:
 
     Args:
         paths: Text, JSON Lines or CSV files, compressed or not, or folders of them.
-        held_out: Corpora, as in --tasks, whose dev and test text is left out. Named corpora on this machine always are.
+        held_out: Corpora to leave out, as in --tasks, but for their training sets. Named corpora at hand always are.
         format: What one document is. By default each file's name decides, and plain text is a document a line.
         column: The field or column that has the text, or a list of several.
         encoding: The encoding of the text files, such as cp1251.
