@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ner_mtl
+from ner_mtl.data.splitting.leaks import drop_leaks
+from ner_mtl.data.tasks import load_tasks
 from ner_mtl.runtime.chunks import Tokenized
 from ner_mtl.text.alignment import align
 from ner_mtl.text.layout import Layout, is_hard_wrapped
@@ -209,6 +211,16 @@ def test_gold_spans_are_scored_without_the_markup_at_their_edges(tagger):
     text = "Вчера в <i>Твери</i> выступил <b>Олег Ко-\nротков</b>."
     gold = ner_mtl.Document("a", text, [ner_mtl.Span(11, 16, "LOC"), ner_mtl.Span(30, 52, "PER")])
     assert ner_mtl.evaluate(tagger, [gold]).f1 == 100
+
+
+def test_a_marked_up_copy_of_a_test_text_does_not_train():
+    marked = " ".join(f"<b>{word}</b>" for word in NEWS.split())
+    texts = {"train": [marked, "Олег уехал."], "dev": ["Олег пришёл."], "test": [NEWS]}
+    splits = {
+        split: [ner_mtl.Document(text, text, [ner_mtl.Span(0, 4, "PER")]) for text in texts[split]] for split in texts
+    }
+    (corpus,), _ = drop_leaks(load_tasks({"mine": splits}))
+    assert [document.text for document in corpus.train] == ["Олег уехал."]
 
 
 def test_conll_holds_the_visible_words(tmp_path):

@@ -1,4 +1,4 @@
-"""Finding texts that repeat one another, whatever their spacing, punctuation and letter case."""
+"""Finding texts that repeat one another, whatever their markup, spacing, punctuation and letter case."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
+from ner_mtl.text.layout import Layout
 from ner_mtl.text.spelling import normalized
 
 # Texts are compared by their runs of this many words.
@@ -28,12 +29,16 @@ def _words(text: str) -> list[str]:
     return _find_words(_drop_silent("", normalized("NFKD", text).lower())) or text.split()
 
 
+def _visible_words(text: str) -> list[str]:
+    return _words(Layout(text).text)
+
+
 def _runs(words: list[str]) -> set[int]:
     return set(map(hash, zip(*(words[shift:] for shift in range(_RUN)), strict=False)))
 
 
 def text_key(text: str) -> str:
-    """Equal for texts with the same letters and digits."""
+    """Equal for texts with the same letters and digits, markup included. Splits are drawn by it."""
     return "".join(_words(text))
 
 
@@ -45,7 +50,7 @@ class RepeatIndex:
         self._runs: dict[int, set[int]] = {}
         self._by_run: dict[int, list[int]] = defaultdict(list)
         for number, text in enumerate(texts):
-            words = _words(text)
+            words = _visible_words(text)
             if words and self._by_key.setdefault("".join(words), number) == number:
                 self._runs[number] = _runs(words)
                 for run in self._runs[number]:
@@ -54,7 +59,9 @@ class RepeatIndex:
 
     def learn_boilerplate(self, other_texts: Iterable[str]) -> None:
         """Take as boilerplate what is common in the indexed texts and these together."""
-        distinct = {key: words for words in map(_words, other_texts) if (key := "".join(words)) not in self._by_key}
+        distinct = {
+            key: words for words in map(_visible_words, other_texts) if (key := "".join(words)) not in self._by_key
+        }
         elsewhere = Counter(chain.from_iterable(map(_runs, distinct.values())))
         self._common = {run for run, at in self._by_run.items() if len(at) + elsewhere.get(run, 0) > _MOST_TEXTS}
         self._rare_counts = {number: len(runs - self._common) for number, runs in self._runs.items()}
@@ -66,7 +73,7 @@ class RepeatIndex:
 
     def find(self, text: str) -> int | None:
         """The number of an indexed text that `text` copies, contains or is part of."""
-        words = _words(text)
+        words = _visible_words(text)
         if (same := self._by_key.get("".join(words))) is not None:
             return same
         runs = _runs(words)

@@ -25,8 +25,9 @@ from ner_mtl.data.splitting.dedup import RepeatIndex
 from ner_mtl.document import Language
 from ner_mtl.errors import NerMtlError
 from ner_mtl.recipes.inputs import is_from_memory
+from ner_mtl.text.layout import Layout
 from ner_mtl.text.sentences import passage_ends
-from ner_mtl.text.tokens import tokenize
+from ner_mtl.text.tokens import tokenize_visible
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +117,8 @@ class Passage(NamedTuple):
 
 
 def _passages(text: str, language: Language) -> Iterator[Passage]:
-    tokens = tokenize(text, language)
+    text = Layout(text).text  # or else a cut could part a pair of marks
+    tokens = tokenize_visible(text, language)
     for first, end in pairwise([0, *passage_ends(tokens.sentence_ends, _PASSAGE_TOKENS)]):
         yield Passage(text[tokens.starts[first] : tokens.ends[end - 1]], end - first)
 
