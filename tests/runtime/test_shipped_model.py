@@ -123,11 +123,8 @@ def test_its_score_on_real_text(tagger):
     assert evaluate(tagger, corpus, "dev").scores()["score"] > 93
 
 
-@real_corpora
 def test_hard_inputs(tagger):
-    if not (path := Path(os.environ["NER_MTL_DATA"]).with_name("hard-inputs.jsonl")).exists():
-        pytest.skip("needs hard-inputs.jsonl beside NER_MTL_DATA")
-    for case in map(json.loads, path.read_bytes().splitlines()):
+    for case in map(json.loads, (Path(__file__).parents[1] / "cases/hard-inputs.jsonl").read_bytes().splitlines()):
         found = tagger(case["text"]).entities
         assert len(found) == len(case["entities"]), case["kind"]
         for entity, expected in zip(found, case["entities"], strict=True):
