@@ -27,6 +27,10 @@ class Span(NamedTuple):
     label: str
     fragments: tuple[Offsets, ...] = ()
 
+    def shifted(self, by: int) -> "Span":
+        """The same span in a text that has `by` more characters before it."""
+        return Span(self.start + by, self.end + by, self.label, tuple(shifted(self.fragments, by)))
+
 
 class Relation(NamedTuple):
     """A labelled link from the span `head` to the span `tail`."""
@@ -81,9 +85,8 @@ class Tagged(Protocol):
     def to_document(self, id: str) -> Document: ...
 
 
-def as_documents(items: Iterable[Document | Tagged]) -> list[Document]:
-    """A tagger's results get their numbers, from 1, as ids."""
-    return [item if isinstance(item, Document) else item.to_document(str(n)) for n, item in enumerate(items, 1)]
+def shifted(stretches: Iterable[Offsets], by: int) -> list[Offsets]:
+    return [(start + by, end + by) for start, end in stretches]
 
 
 def flatten(spans: Iterable[Span]) -> list[Span]:

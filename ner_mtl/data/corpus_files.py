@@ -17,7 +17,7 @@ from ner_mtl.data.io.streams import content_suffix
 from ner_mtl.data.paths import named_split
 from ner_mtl.data.task_spec import read_options
 from ner_mtl.data.tasks import read_source
-from ner_mtl.data.validation import checked_documents
+from ner_mtl.data.validation import each_checked
 from ner_mtl.document import Document, Language, Tagged, TaskKind, flatten
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.tags import TagSet
@@ -25,7 +25,8 @@ from ner_mtl.text.japanese import language_of
 from ner_mtl.text.spelling import LONE_SURROGATE
 
 Documents = Iterable[Document | Tagged]
-_BATCH = 1000
+_TO_WRITE = "the corpus to write"
+_SAMPLE = 1000
 
 
 def read_splits(source: str | PathLike[str] | None = None, **options: Any) -> dict[Split | None, list[Document]]:
@@ -89,23 +90,13 @@ def _writable(document: Document, format: CorpusFormat, kind: TaskKind, language
     return document if is_same else replace(document, id=name, text=text, language=language)
 
 
-def _checked(items: Documents) -> Iterator[Document]:
-    """Lazily. A tagger's results get their numbers, from 1, as ids."""
-    if not isinstance(items, Iterable) or isinstance(items, str | bytes | Mapping):
-        raise NerMtlError(f"expected documents or a tagger's results to write, not {type(items).__name__}")
-    numbered = enumerate(items, 1)
-    while batch := list(islice(numbered, _BATCH)):
-        named = [item.to_document(str(n)) if hasattr(item, "to_document") else item for n, item in batch]
-        yield from checked_documents(named, "the corpus to write")
-
-
 def prepared(corpus: Documents | Mapping[Any, Documents], format: CorpusFormat) -> tuple[Splits, TagSet]:
     """The documents as a writer takes them, and the labels of all splits. What will be lost is noted."""
     splits: dict[Split | None, list[Document]] = {}
     for name, part in (corpus if isinstance(corpus, Mapping) else {None: corpus}).items():
         if not (split := named_split([str(name)])) and name is not None:
             raise NerMtlError(f"the split {name!r:.60} is not train, dev or test")
-        splits.setdefault(split, []).extend(_checked(part))
+        splits.setdefault(split, []).extend(each_checked(part, _TO_WRITE))
     if not (documents := list(chain.from_iterable(splits.values()))):
         raise NerMtlError("there are no documents to write")
     if None in splits and len(splits) > 1:
@@ -133,7 +124,7 @@ def output_format(path: str | PathLike[str], name: str | None = None) -> CorpusF
 
 def _write_lazily(documents: Iterator[Document], format: CorpusFormat, path: Path) -> None:
     """Only a corpus that opens with a label on every word must be read whole to know its kind."""
-    head = list(islice(documents, _BATCH))
+    head = list(islice(documents, _SAMPLE))
     if not head:
         raise NerMtlError("there are no documents to write")
     if kind_of(head) == "words":
@@ -159,7 +150,8 @@ def write_corpus(
     chosen = output_format(path := Path(path), format)
     with counted(f"{chosen.name} cannot hold"):
         if chosen.write and (not isinstance(corpus, Mapping) or corpus.keys() == {None}):
-            _write_lazily(_checked(corpus[None] if isinstance(corpus, Mapping) else corpus), chosen, path)
+            documents = corpus[None] if isinstance(corpus, Mapping) else corpus
+            _write_lazily(each_checked(documents, _TO_WRITE), chosen, path)
             return
         splits, tag_set = prepared(corpus, chosen)
         with atomic_path(path) as draft:
@@ -167,6 +159,6 @@ def write_corpus(
                 chosen.save(splits, draft, tag_set)
             elif chosen.write:
                 suffix = "".join(chosen.suffixes[:1]) + path.suffix * (path.suffix.lower() in COMPRESSIONS)
-                for documents, file in split_paths(splits, draft, suffix):
+                for part, file in split_paths(splits, draft, suffix):
                     with open_text_output(file) as out:
-                        chosen.write(documents, out, tag_set.kind)
+                        chosen.write(part, out, tag_set.kind)

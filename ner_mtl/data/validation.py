@@ -1,13 +1,13 @@
 """Checking documents that a program hands over, as the readers check those in files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from operator import index
 from typing import Any
 
 from ner_mtl.data.formats.standoff import make_span
-from ner_mtl.document import Document, Relation, Span, as_documents
+from ner_mtl.document import Document, Relation, Span
 from ner_mtl.errors import NerMtlError
 
 
@@ -37,22 +37,24 @@ def _checked(document: Document) -> Document:
     return replace(document, id=str(document.id), spans=list(spans), relations=list(dict.fromkeys(relations)))
 
 
-def checked_documents(items: object, name: str) -> list[Document]:
-    """Documents or a tagger's results, at least one. Spans lose the whitespace at their edges, and their copies."""
+def each_checked(items: object, name: str) -> Iterator[Document]:
+    """Spans lose the whitespace at their edges, and their copies. A tagger's results get their numbers as ids."""
     if not isinstance(items, Iterable) or isinstance(items, str | bytes | Mapping):
         raise NerMtlError(f"{name}: expected a list of Documents, not {type(items).__name__}")
-    if not (given := list(items)):
-        raise NerMtlError(f"{name}: there are no documents")
-    for number, item in enumerate(given, 1):
+    for number, item in enumerate(items, 1):
         if not isinstance(item, Document) and not hasattr(item, "to_document"):
             raise NerMtlError(
                 f"{name}: item {number} is {item!r:.60}, not a Document. "
                 "Make one with ner_mtl.Document(id, text, spans), or read a file with ner_mtl.read_corpus"
             )
-    documents = []
-    for number, document in enumerate(as_documents(given), 1):
+        document = item if isinstance(item, Document) else item.to_document(str(number))
         try:
-            documents.append(_checked(document))
+            yield _checked(document)
         except (TypeError, ValueError) as error:
             raise NerMtlError(f"{name}: document {number} (id {document.id!r:.60}): {error}") from None
+
+
+def checked_documents(items: object, name: str) -> list[Document]:
+    if not (documents := list(each_checked(items, name))):
+        raise NerMtlError(f"{name}: there are no documents")
     return documents

@@ -91,6 +91,8 @@ EXPORTS = {
     "pandas.json": json.dumps({"text": dict(enumerate(TEXTS)), "entities": dict(enumerate(SPANS))}),
     "annotator.json": json.dumps({"classes": [], "annotations": [[t, {"entities": s}] for _, t, s, _ in ROWS]}),
     "lists.csv": table("Sentence Tag", lambda n, text, _, tags: [text, tags.split()], ";"),
+    "tags-first.csv": table("labels text", lambda n, text, _, tags: [tags, text]),
+    "padded.csv": "Sentence #, Word, Tag\n" + columns("Sentence: {s}, {word}, {tag}"),
     "pandas.csv": "review_id,word_id,word,ner\n" + columns("r{s},{n},{word},{tag}"),
     "tags-first.bio": columns("{tag}\t{word}"),
     "wikiann.txt": columns("ru:{word}\t{tag}"),
@@ -138,6 +140,11 @@ def test_each_refusal_names_the_option_that_is_needed_next(write, labelled):
 def test_what_cannot_be_placed_is_refused(write, name, content, message):
     with pytest.raises(NerMtlError, match=message):
         read_corpus(write(name, content))
+
+
+def test_a_null_text_is_empty(write):
+    documents = read_corpus(write("a.jsonl", EXPORTS["doccano-data.jsonl"] + '{"id": 3, "data": null, "label": []}'))
+    assert [document.text for document in documents] == [*TEXTS, ""]
 
 
 def test_a_brat_note_may_have_two_lines(write):

@@ -14,7 +14,7 @@ from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.extras import EXTRAS, Record, extras_of, stored_relations
 from ner_mtl.data.formats.token_tags import fitted_sentences, note_refitted, tags_of
 from ner_mtl.data.io.tables import find_name
-from ner_mtl.document import Document, Offsets, Relation, Span, TaskKind
+from ner_mtl.document import Document, Offsets, Relation, Span, TaskKind, shifted
 from ner_mtl.errors import InputError
 
 
@@ -29,14 +29,6 @@ class Part(NamedTuple):
     relations: list[Record]
 
 
-def _moved(pairs: Iterable[Offsets], shift: int) -> list[Offsets]:
-    return [(start + shift, end + shift) for start, end in pairs]
-
-
-def _moved_span(span: Span, shift: int) -> Span:
-    return Span(span.start + shift, span.end + shift, span.label, tuple(_moved(span.fragments, shift)))
-
-
 def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
     """Offsets count from the row's start. A relation is in its head's row."""
     text, extras = document.text, extras_of(document)
@@ -49,16 +41,16 @@ def rows_of(document: Document, kind: TaskKind) -> Iterator[Record]:
     row_of = {}
     for record in extras["spans"]:
         row = row_of[record["id"]] = bisect_right(starts, record["start"]) - 1
-        spans[row].append(record | _moved_span(document.spans[record["id"]], -starts[row])._asdict())
+        spans[row].append(record | document.spans[record["id"]].shifted(-starts[row])._asdict())
     for record in extras["relations"]:
         relations[row_of[record["head"]]].append(record)
     bounds = list(pairwise([*starts, len(text)]))
     for start, end in document.unknown:
         for row in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
-            unknown[row] += _moved([(max(start, starts[row]), min(end, bounds[row][1]))], -starts[row])
+            unknown[row] += shifted([(max(start, starts[row]), min(end, bounds[row][1]))], -starts[row])
     for row, (tokens, (first, last)) in enumerate(zip(sentences, bounds, strict=True)):
         own = {"spans": spans[row], "relations": relations[row], "unknown": unknown[row]}
-        place = {"checksum": checksum, "row": row, "token_offsets": _moved(tokens, -first)}
+        place = {"checksum": checksum, "row": row, "token_offsets": shifted(tokens, -first)}
         yield {
             "id": document.id,
             "tokens": [text[start:end] for start, end in tokens],
@@ -74,14 +66,14 @@ def _concatenated(documents: Sequence[Document], gap: str = "") -> tuple[Documen
     unknown: list[Offsets] = []
     relations, moves, scores, span_meta, shift = [], [], {}, {}, 0
     for document in documents:
-        moved: dict[Any, Any] = {span: _moved_span(span, shift) for span in document.spans}
+        moved: dict[Any, Any] = {span: span.shifted(shift) for span in document.spans}
         moves.append(dict(moved))
         moved |= {each: Relation(moved[each.head], moved[each.tail], each.label) for each in document.relations}
         relations += [moved[each] for each in document.relations]
         scores |= {moved[item]: score for item, score in document.scores.items()}
         span_meta |= {moved[span]: fields for span, fields in document.span_meta.items()}
-        sentences += [_moved(sentence, shift) for sentence in document.sentences or () if sentence]
-        for start, end in _moved(document.unknown, shift):
+        sentences += [shifted(sentence, shift) for sentence in document.sentences or () if sentence]
+        for start, end in shifted(document.unknown, shift):
             goes_on = unknown and unknown[-1][1] == start == shift
             unknown.append((unknown.pop()[0] if goes_on else start, end))
         shift += len(document.text + gap)

@@ -28,6 +28,10 @@ def with_fields(record: Record, fields: Mapping[str, Any], reserved: Collection[
     return record
 
 
+def score_field(document: Document, item: Span | Relation) -> Record:
+    return {"score": float(document.scores[item])} if item in document.scores else {}
+
+
 def extras_of(document: Document) -> Record:
     """Relations name spans by `id`."""
     ids = {span: place for place, span in enumerate(document.spans)}

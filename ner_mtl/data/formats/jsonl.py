@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO, get_args
 
 from ner_mtl.data.formats.conversion_warnings import note
-from ner_mtl.data.formats.extras import Record, with_fields
-from ner_mtl.data.formats.label_studio import is_task, latest_annotations, task_records
+from ner_mtl.data.formats.extras import Record, score_field, with_fields
+from ner_mtl.data.formats.label_studio import UNLABELLED, is_task, latest_annotations, task_records
 from ner_mtl.data.formats.literals import literal
 from ner_mtl.data.formats.records import RECORD_OPTIONS, TEXT_KEYS, record_documents
 from ner_mtl.data.formats.registry import CorpusFormat, Feature
@@ -18,7 +18,7 @@ from ner_mtl.data.io.json_values import json_values
 from ner_mtl.data.io.streams import file_stream
 from ner_mtl.data.io.tables import find_name
 from ner_mtl.data.options import DEFAULTS, ReadOptions
-from ner_mtl.document import Document, Relation, Span, TaskKind
+from ner_mtl.document import Document, Span, TaskKind
 from ner_mtl.errors import InputError
 
 _JSON_START = re.compile(r'\{\s*".*":|\[\s*\[?\s*[{"].*"')
@@ -35,10 +35,10 @@ def _recognizes(lines: Sequence[str]) -> bool:
 
 def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     stream = file_stream(path, encoding)
-    top = [line for _, line in zip(range(3), stream.lines, strict=False)]
+    top = list(islice(stream.lines, 3))
     opening = "".join(line for _, line in top)
     if not (assignment := _PYTHON_START.match(opening)):
-        return json_values(file_stream(path, encoding))
+        return json_values(stream._replace(lines=chain(top, stream.lines)))
     text = "".join(chain([opening[assignment.end() :]], (line for _, line in stream.lines)))
     if not isinstance(values := literal(text), list):
         raise InputError(path, "this is neither JSON nor one Python list of plain values", 1)
@@ -86,7 +86,7 @@ def read_json(path: Path, options: ReadOptions = DEFAULTS) -> list[Document]:
         elif isinstance(value, dict) and "result" in value and isinstance(value.get("task"), dict):
             value = value["task"] | {"annotations": [value]}  # as Label Studio saves it to cloud storage
         if value is None or (isinstance(value, dict) and value.get("answer") in ("reject", "ignore")):
-            note("left out texts that are unlabelled, skipped or rejected", 1, path, line)
+            note(UNLABELLED, 1, path, line)
         elif isinstance(value, dict):
             records.append((line, value))
         else:
@@ -99,19 +99,13 @@ def json_line(record: Record) -> str:
     return _encode(record) + "\n"
 
 
-def _score(document: Document, item: Span | Relation) -> Record:
-    return {"score": float(document.scores[item])} if item in document.scores else {}
-
-
 def _entity(document: Document, span: Span) -> Record:
     start, end, label, fragments = span
     entity: Record = {"start": start, "end": end, "label": label}
     if fragments:
         entity["fragments"] = fragments
     entity["text"] = covered_text(document.text, fragments) if fragments else document.text[start:end]
-    if document.scores:
-        entity |= _score(document, span)
-    return with_fields(entity, document.span_meta.get(span, {}))
+    return with_fields(entity | score_field(document, span), document.span_meta.get(span, {}))
 
 
 def write_jsonl(documents: Iterable[Document], out: TextIO, kind: TaskKind = "entities") -> None:
@@ -122,7 +116,8 @@ def write_jsonl(documents: Iterable[Document], out: TextIO, kind: TaskKind = "en
         if document.relations:
             places = {span: place for place, span in enumerate(document.spans)}
             record["relations"] = [
-                {"head": places[each.head], "tail": places[each.tail], "label": each.label} | _score(document, each)
+                {"head": places[each.head], "tail": places[each.tail], "label": each.label}
+                | score_field(document, each)
                 for each in document.relations
             ]
         if document.sentences:

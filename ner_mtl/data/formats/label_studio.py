@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TextIO
+from typing import TextIO
 
 from ner_mtl.data.formats.conversion_warnings import note
-from ner_mtl.data.formats.extras import Numbered, Record, with_fields
+from ner_mtl.data.formats.extras import Numbered, Record, score_field, with_fields
 from ner_mtl.data.formats.records import RECORD_OPTIONS
 from ner_mtl.data.formats.registry import CorpusFormat
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.document import Document, TaskKind
 from ner_mtl.errors import InputError
 
-_UNLABELLED = "left out texts that are unlabelled, skipped or rejected"
+UNLABELLED = "left out texts that are unlabelled, skipped or rejected"
 _OTHER_ANNOTATIONS = "annotations left out for a later one, or the ground truth, of the same task"
 
 
@@ -35,7 +35,7 @@ def latest_annotations(path: Path, records: Numbered) -> Numbered:
     tasks: dict[str, tuple[int, Record]] = {}
     for line, record in records:
         if record["annotation_id"] in (None, "") or record.get("was_cancelled") in (True, "True"):
-            note(_UNLABELLED, 1, path, line)
+            note(UNLABELLED, 1, path, line)
         elif (name := str(record["id"])) in tasks:
             note(_OTHER_ANNOTATIONS, 1, path, line)
             tasks[name] = max(tasks[name], (line, record), key=lambda pair: _precedence(pair[1]))
@@ -61,7 +61,7 @@ def _relations(result: Record) -> list[Record]:
 def _task_record(path: Path, line: int, task: Record, reads_predictions: bool, control: str | None) -> Record | None:
     """From the ground truth, or else the latest annotation or prediction. `control` names the one tag to read."""
     if not (choices := (task.get("predictions") or []) if reads_predictions else _finished(task)):
-        note(_UNLABELLED, 1, path, line)
+        note(UNLABELLED, 1, path, line)
         return None
     note(_OTHER_ANNOTATIONS, len(choices) - 1, path, line)
     spans, links = [], []
@@ -117,20 +117,17 @@ def _read(path: Path, options: ReadOptions) -> list[Document]:
 
 
 def _task(document: Document, is_predicted: bool) -> Record:
-    def score(item: Any) -> Record:
-        return {"score": float(document.scores[item])} if item in document.scores else {}
-
     ids = {span: f"T{number}" for number, span in enumerate(document.spans, 1) if not span.fragments}
     results: list[Record] = []
     for span, name in ids.items():
         start, end, label, _ = span
         value = {"start": start, "end": end, "text": document.text[start:end], "labels": [label]}
         result = {"id": name, "from_name": "label", "to_name": "text", "type": "labels", "value": value}
-        results.append(result | score(span))
+        results.append(result | score_field(document, span))
     for relation in document.relations:
         if relation.head in ids and relation.tail in ids:
             ends = {"from_id": ids[relation.head], "to_id": ids[relation.tail], "direction": "right"}
-            results.append({"type": "relation", **ends, "labels": [relation.label]} | score(relation))
+            results.append({"type": "relation", **ends, "labels": [relation.label]} | score_field(document, relation))
     data = with_fields({"id": document.id, "text": document.text}, document.meta)
     if not is_predicted:
         return {"data": data, "annotations": [{"result": results}]}

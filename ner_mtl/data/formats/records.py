@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, pairwise
@@ -23,6 +23,7 @@ from ner_mtl.data.formats.standoff import (
     place_mentions,
 )
 from ner_mtl.data.formats.tagged_rows import find_columns, offsets_in, row_documents
+from ner_mtl.data.io.json_values import dotted_items
 from ner_mtl.data.io.tables import find_name
 from ner_mtl.data.options import ReadOptions
 from ner_mtl.document import Document, Offsets, Relation, Span
@@ -53,14 +54,6 @@ _SPAN_LINES = (
 _RELATION_LINE = re.compile(r"R\d+\s(?P<label>\S+) \w+:(?P<head>\S+) \w+:(?P<tail>\S+)")
 _PREFIXED = re.compile(r"([BIESLU])-(.*\S.*)")
 _SAMPLE = 50
-
-
-def _leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Values by key. Those of an inner object also come, as `outer.inner`."""
-    for key, value in record.items():
-        yield prefix + key, value
-        if isinstance(value, dict) and prefix.count(".") < 2:
-            yield from _leaves(value, f"{prefix}{key}.")
 
 
 def _value(record: Any, key: str) -> Any:
@@ -134,13 +127,13 @@ def _may_hold_labels(value: Any, depth: int = 0) -> bool:
 def _span_keys(source: Path, records: Numbered, options: ReadOptions) -> list[str]:
     """The keys that hold lists of spans, the likeliest first."""
     if options.spans:
-        keys = dict.fromkeys(key for _, record in records for key, _ in _leaves(record))
+        keys = dict.fromkeys(key for _, record in records for key, _ in dotted_items(record))
         if not (key := find_name(keys, [options.spans])):
             raise InputError(source, f"no record has the key {options.spans!r:.60} for --spans; found {listed(keys)}")
         return [key]
     found: dict[str, None] = {}
     for _, record in records:
-        for key, value in _leaves(record):
+        for key, value in dotted_items(record):
             if key not in found and key.partition(".")[0] not in _NOT_LABELS and _holds_spans(key, value):
                 found[key] = None
     ranked = sorted(found, key=lambda key: (_rank(key, SPAN_KEYS), key.count(".")))
@@ -273,7 +266,9 @@ def _joined(text: str, found: _Found) -> _Found:
 
 def _text_keys(source: Path, records: Numbered, span_keys: Sequence[str], options: ReadOptions) -> list[str]:
     """The usual keys, unless the spans' quotes are in another. Or else the one string that the spans fit."""
-    strings = dict.fromkeys(key for _, record in records for key, value in _leaves(record) if isinstance(value, str))
+    strings = dict.fromkeys(
+        key for _, record in records for key, value in dotted_items(record) if isinstance(value, str)
+    )
     if options.field:
         return [find_name(strings, [options.field]) or options.field]
     keys = sorted(strings, key=lambda key: (_rank(key, TEXT_KEYS), key.count(".")))
@@ -321,7 +316,8 @@ def _parse(
     text_key = next((key for key in text_keys if isinstance(_value(record, key), str)), "")
     words = _first(record, options.tokens or "tokens", "tokenized_text")
     words = words if isinstance(words, list) and all(isinstance(word, str) for word in words) else None
-    if not text_key and (options.field or not words):
+    is_null = any(record.get(key, "") is None for key in text_keys)
+    if not text_key and not is_null and (options.field or not words):
         raise ValueError(f"no text here; it has {listed(record)}. Name the text's key with --field")
     text = _value(record, text_key) if text_key else " ".join(words or ())
     present = [key for key in span_keys if _value(record, key) not in (None, "")]

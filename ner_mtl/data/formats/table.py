@@ -19,7 +19,7 @@ from ner_mtl.errors import InputError
 
 _LIST_CELL = re.compile(r"""(^|[,;\t|] ?)"?(\[[\[({]|\{["']|\[["'][^\t]{1,99}?["'][,\s\]]|\[-?\d+,? -?\d)""")
 _TAG = r"(O|[BIESLU]-[^\s,;\"]+)"
-_TAGS_CELL = re.compile(rf'[,;\t|] ?("?{_TAG}( {_TAG})+|"{_TAG}(, ?{_TAG})+)"?($|[,;\t|])')
+_TAGS_CELL = re.compile(rf'(^|[,;\t|] ?)("?{_TAG}( {_TAG})+|"{_TAG}(, ?{_TAG})+)"?($|[,;\t|])')
 
 
 def _recognizes(lines: Sequence[str]) -> bool:
@@ -33,7 +33,7 @@ def _recognizes(lines: Sequence[str]) -> bool:
 
 
 def _is_data(cell: str) -> bool:
-    return bool(_LIST_CELL.match(cell) or _TAGS_CELL.match(f"\t{cell}") or cell in ("[]", "O"))
+    return bool(_LIST_CELL.match(cell) or _TAGS_CELL.match(cell) or cell in ("[]", "O"))
 
 
 def _parse_lists(path: Path, name: str, rows: list[tuple[int, dict[str, Any]]]) -> None:

@@ -154,7 +154,8 @@ def _lists(source: Path, line: int, row: Record, columns: tuple[str, str]) -> tu
         raise InputError(source, f"expected {' and '.join(columns):.120}, as in the other rows", line)
     words, tags = (_cells(row[column] or [], column == columns[1]) for column in columns)
     if words is None or tags is None or len(words) != len(tags):
-        raise InputError(source, f"{' and '.join(columns):.120} must be lists of one length", line)
+        found = "" if words is None or tags is None else f"; found {len(words)} and {len(tags)}"
+        raise InputError(source, f"{' and '.join(columns):.120} must be lists of one length{found}", line)
     if not set(map(type, words)) <= {str, type(None)} or not set(map(type, tags)) <= {str, int, type(None)}:
         raise InputError(source, "tokens must be strings, and tags strings or whole numbers", line)
     return [word or "" for word in words], tags

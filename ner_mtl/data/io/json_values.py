@@ -3,13 +3,14 @@
 import json
 import re
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ner_mtl.data.io.streams import Stream
 from ner_mtl.errors import InputError
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_DEEPEST_KEY = 4
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -50,6 +51,14 @@ def json_values(stream: Stream) -> Iterator[tuple[int, Any]]:
             yield number, json.loads(line)
         except (ValueError, RecursionError) as error:
             raise _failure(stream.name, error, number) from None
+
+
+def dotted_items(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Values by key. Those of an inner object also come, as `outer.inner`."""
+    for key, value in record.items():
+        yield f"{prefix}{key}", value
+        if isinstance(value, dict) and prefix.count(".") < _DEEPEST_KEY:
+            yield from dotted_items(value, f"{prefix}{key}.")
 
 
 def json_objects(stream: Stream) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,34 +1,25 @@
 """Records of one source, such as the sentences of a contract or the messages of a chat, which stay in one split."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+from ner_mtl.data.io.json_values import dotted_items
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 
 log = logging.getLogger(__name__)
 
 
-def _fields(meta: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A key inside an object is `outer.inner`."""
-    fields = {f"{prefix}{key}": value for key, value in meta.items()}
-    for key, value in meta.items():
-        if isinstance(value, Mapping):
-            fields = _fields(value, f"{prefix}{key}.") | fields
-    return fields
-
-
 def group_of(document: Document, key: str) -> str | None:
     """As text, since 7 in a JSON file is "7" in a table."""
-    value = ({"id": document.id} | _fields(document.meta)).get(key)
+    value = ({"id": document.id} | dict(dotted_items(document.meta))).get(key)
     return None if value is None else str(value).strip() or None
 
 
 def check_group(documents: Sequence[Document], key: str, name: str) -> None:
     alone = [document for document in documents if group_of(document, key) is None]
     if len(alone) == len(documents):
-        keys = ", ".join(sorted({"id"}.union(*(_fields(document.meta) for document in documents))))
+        keys = ", ".join(sorted({"id", *(name for one in documents for name, _ in dotted_items(one.meta))}))
         raise NerMtlError(f"{name}: no record has a value for {key!r:.60} to group by; `group` can be {keys:.500}")
     if alone:
         log.warning("%s: records with no %s, each a group alone: %d, such as %s", name, key, len(alone), alone[0].id)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from ner_mtl.document import Document, Offsets, Relation, Span
+from ner_mtl.document import Document, Relation, Span, shifted
 from ner_mtl.text.alignment import document_tokens
 from ner_mtl.text.japanese import language_of
 
@@ -39,12 +39,8 @@ def _passages(document: Document, size: float) -> list[Document]:
     def place(offset: int) -> int:
         return bisect_right(starts, offset) - 1
 
-    def moved(stretches: Sequence[Offsets], by: int) -> list[Offsets]:
-        return [(start - by, end - by) for start, end in stretches]
-
     def moved_span(span: Span) -> Span:
-        by = starts[place(span.start)]
-        return Span(span.start - by, span.end - by, span.label, tuple(moved(span.fragments, by)))
+        return span.shifted(-starts[place(span.start)])
 
     own: list[dict[str, list]] = [{"spans": [], "relations": [], "sentences": [], "unknown": []} for _ in starts]
     for span in document.spans:
@@ -54,11 +50,11 @@ def _passages(document: Document, size: float) -> list[Document]:
             own[place(head.start)]["relations"].append(Relation(moved_span(head), moved_span(tail), label))
     for sentence in document.sentences or ():
         for number, tokens in groupby(sentence, lambda token: place(token[0])):
-            own[number]["sentences"].append(moved(list(tokens), starts[number]))
+            own[number]["sentences"].append(shifted(tokens, -starts[number]))
     for start, end in document.unknown:
         for number in range(place(start), place(end - 1) + 1):
             left, right = bounds[number]
-            own[number]["unknown"] += moved([(max(start, left), min(end, right))], left)
+            own[number]["unknown"] += shifted([(max(start, left), min(end, right))], -left)
     return [
         Document(
             f"{document.id}@{start}",
