@@ -42,7 +42,5 @@ def run(arguments: Namespace) -> None:
 
     plan = plan_tagging(inputs, output, tagger, options, in_parts=arguments.parts, **chosen)
     from ner_mtl.integrations.ray.files import write_results
-    from ner_mtl.integrations.ray.model import ModelChoice
 
-    model = ModelChoice.of(arguments.model, arguments.task, arguments.threads, arguments.precision)
-    write_results(plan, model, arguments.ray_address, arguments.workers, arguments.parts)
+    write_results(plan, arguments.ray_address, arguments.workers, arguments.threads, arguments.parts)

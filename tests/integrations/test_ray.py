@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address
@@ -29,9 +30,8 @@ from ray.cluster_utils import Cluster
 
 from ner_mtl.integrations.ray import files as ray_files
 from ner_mtl.integrations.ray import slices as ray_slices
-from ner_mtl.integrations.ray.dataset import NORMAL_ENTITIES, tag_dataset
-from ner_mtl.integrations.ray.instance import connected
-from ner_mtl.integrations.ray.steps import Share, Steps
+from ner_mtl.integrations.ray.api import NORMAL_ENTITIES
+from ner_mtl.integrations.ray.files import Share, Steps
 
 TEXTS = ["Ольга Соколова возглавила филиал Сбербанка в Вологде.", "", "Снег \u2028 идёт", "Письмо Ивану Петрову"]
 FIELDS = [{"id": 10**30}, {"id": "x", "more": {"a": [1, None]}}, {"entities": 1, "line": None}, {}]
@@ -41,7 +41,7 @@ FIELDS = [{"id": 10**30}, {"id": "x", "more": {"a": [1, None]}}, {"entities": 1,
 def processes():
     """Those of the instance."""
     before = set(psutil.Process().children())
-    with connected(cpus=1):
+    with ner_mtl.ray_connection(cpus=1):
         cluster = Cluster(shutdown_at_exit=False)
         cluster.head_node = ray._private.worker._global_node
         second = cluster.add_node(wait=False, resources={"TPU": 0})
@@ -83,6 +83,34 @@ def test_the_output_is_that_of_one_process(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        ("a.csv --encoding cp1251 --field title --field body", 600),
+        ("a.jsonl a.parquet --field body --field title", 1200),
+        ("a.txt --from paragraphs", 100),
+    ],
+)
+def test_text_options_and_compression_give_the_same_bytes(options, count):
+    rows = [{"id": n, "title": TEXTS[0], "body": TEXTS[3]} for n in range(300)]
+    Path("a.csv").write_text("id;title;body\n" + f"1;{TEXTS[0]};{TEXTS[3]}\n" * 300, encoding="cp1251")
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    pq.write_table(pa.Table.from_pylist(rows), "a.parquet", row_group_size=100)
+    Path("a.txt").write_text("Письмо получила Ольга\nСоколова из Вологды.\n\n" * 100, encoding="utf-8")
+    tag(f"{options} -o out.jsonl.gz")
+    expected = Path("out.jsonl.gz").read_bytes()
+    Path("out.jsonl.gz").unlink()
+    tag(f"--ray {options} -o out.jsonl.gz")
+    assert Path("out.jsonl.gz").read_bytes() == expected
+    assert gzip.decompress(expected).count(b"\n") == count
+
+
+def test_a_readers_warning_reaches_the_user_once(caplog):
+    Path("a.txt").write_text(textwrap.fill(f"{TEXTS[0]} " * 150, 72), encoding="utf-8")
+    tag("--ray a.txt -o out.jsonl")
+    assert caplog.text.count("a.txt is hard-wrapped") == 1
+
+
 def test_standard_output_has_only_the_results(capsys):
     Path("a.txt").write_text("\n".join(TEXTS), encoding="utf-8")
     tag("a.txt --to conll")
@@ -111,7 +139,8 @@ def test_another_process_joins_by_address():
 
 def test_a_text_that_keeps_killing_workers_is_named(tmp_path):
     steps, share = Steps(None, None, 0, None, None, tmp_path), Share(0, 0, [Record("a", {}, "a.txt", 7)], 1)
-    assert len({steps._new_part(share) for _ in range(8)}) == 8
+    for attempt in range(8):
+        (tmp_path / f"0-0-{attempt}").touch()
     with pytest.raises(NerMtlError, match=r"a\.txt:7: 8 workers died"):
         steps.tag(share)
 
@@ -126,8 +155,7 @@ def test_the_first_bad_line_is_named():
 
 
 def test_an_output_that_workers_cannot_reach_is_one_line(monkeypatch):
-    steps = ray_files.Bulk._steps
-    monkeypatch.setattr(ray_files.Bulk, "_steps", lambda bulk, scratch: steps(bulk, scratch / "elsewhere"))
+    monkeypatch.setattr(ray_files, "Steps", lambda *parts: Steps(*parts[:-1], parts[-1] / "elsewhere"))
     Path("a.txt").write_text("Иван", encoding="utf-8")
     with pytest.raises(SystemExit, match=r"^error: a worker cannot find .*shared storage$"):
         tag("--ray a.txt -o out.jsonl")
@@ -151,7 +179,7 @@ def kill_a_writer(processes, folder):
 
 def test_a_killed_worker_loses_and_doubles_nothing(processes, monkeypatch, tmp_path, capfd):
     monkeypatch.setattr(ray_slices, "SLICE_BYTES", 1 << 30)
-    monkeypatch.setattr(ray_files, "_GROUPS_A_SHARE", 1)
+    monkeypatch.setattr(ray_files, "GROUPS_A_SHARE", 1)
     lines = (json.dumps({"id": n, "text": f"{TEXTS[0]} {n} " * 10}) for n in range(5000))
     Path("a.jsonl").write_text("\n".join(lines))
     with ThreadPoolExecutor() as pool:
@@ -167,7 +195,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(processes, monkeypatch, tmp_p
 def test_a_dataset_gets_entities_from_a_model_that_workers_lack():
     shutil.copytree(SHIPPED, "model")
     blocks = [pa.table({"body": texts, "entities": [1, 2]}) for texts in (TEXTS[::3], [None, "снег"])]
-    tagged = tag_dataset(ray.data.from_arrow(blocks), "body", model="model", normal=True)
+    tagged = ner_mtl.tag_dataset(ray.data.from_arrow(blocks), "body", model="model", normal=True)
     shutil.rmtree("model")
     tagged = tagged.materialize()
     schema = pa.schema({"body": pa.string(), "input_entities": pa.int64(), "entities": NORMAL_ENTITIES})
@@ -179,7 +207,7 @@ def test_a_dataset_gets_entities_from_a_model_that_workers_lack():
     }
     assert {row["body"]: row["entities"] for row in tagged.take_all()} == expected
     with pytest.raises(NerMtlError, match="no task 'x'"):
-        tag_dataset(tagged, task="x")
+        ner_mtl.tag_dataset(tagged, task="x")
 
 
 def test_the_instance_is_private(processes):

@@ -1,7 +1,6 @@
 """Tagging a column of a Ray Dataset."""
 
 from collections.abc import Iterator
-from functools import partial
 from os import PathLike
 from typing import Any, Literal
 
@@ -12,7 +11,8 @@ import ner_mtl
 from ner_mtl.data.io.parquet import is_text
 from ner_mtl.data.raw_text import free_name
 from ner_mtl.errors import NerMtlError
-from ner_mtl.integrations.ray.model import ModelChoice, StoredModel, load_stored
+from ner_mtl.integrations.ray.cluster import StoredModel, load_stored, store
+from ner_mtl.integrations.ray.cluster import ray_connection as ray_connection
 from ner_mtl.output.jsonl import entity_objects, relation_objects
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tasks
@@ -57,16 +57,22 @@ def tag_dataset(
     threads: int = 1,
     precision: Literal["int8", "fp32"] | None = None,
 ) -> Dataset:
-    """Lazily add `entities`, of type `ENTITIES`, to each row. The options are those of `ner-mtl tag`.
+    """Lazily add `entities` to each row, and `relations` if the task has them. A further task adds `entities_TASK`.
 
-    A task with a relation head adds `relations` too, and each further task `entities_TASK` and `relations_TASK`.
+    Args:
+        dataset: A Ray Dataset.
+        column: The column that holds the text.
+        model: As for `load`, as are `task`, `threads` and `precision`. Only this process reads the folder.
+        threshold: In place of the best tagging, list every span at least this probable.
+        normal: Add each entity's nominative.
     """
-    ner_mtl.load(model, task, threads, precision)("", threshold=threshold)  # mistakes show here, not on a worker
-    tag = partial(_tag_table, ModelChoice.of(model, task, threads, precision).stored(), column, threshold, normal)
+    tagger = ner_mtl.load(model, task, threads, precision)
+    tagger("", threshold=threshold)  # mistakes show here, not on a worker
+    stored = store(tagger, threads)
 
     def tag_block(block: pa.Table) -> Iterator[pa.Table]:
         for first in range(0, max(len(block), 1), _ROWS_AT_ONCE):
-            yield tag(block.slice(first, _ROWS_AT_ONCE))
+            yield _tag_table(stored, column, threshold, normal, block.slice(first, _ROWS_AT_ONCE))
 
     # With a batch size, Ray would join blocks up to it, and give a few thousand long texts to one worker.
     return dataset.map_batches(
