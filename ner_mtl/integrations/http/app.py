@@ -1,23 +1,21 @@
-"""The routes."""
+"""The routes, and the bodies of their answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from importlib.resources import files
+from io import BytesIO
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.heads.registry import is_nested
-from ner_mtl.integrations.http import answers
-from ner_mtl.integrations.http.admission import Queue
 from ner_mtl.integrations.http.batcher import Lanes, Order
-from ner_mtl.integrations.http.guard import Guard
-from ner_mtl.integrations.http.openapi import tagging_operation
-from ner_mtl.integrations.http.parsing import parse
-from ner_mtl.integrations.http.refusal import Refusal
-from ner_mtl.integrations.http.schemas import Batch, Health, OneText, Tagged, Task, Tasks
-from ner_mtl.integrations.http.settings import Settings
+from ner_mtl.integrations.http.guard import Guard, Queue
+from ner_mtl.integrations.http.limits import Limits, Refusal
+from ner_mtl.integrations.http.schemas import Batch, Health, OneText, Tagged, Task, Tasks, parse, tagging_operation
+from ner_mtl.output.jsonl import escape_line_breaks, json_line
+from ner_mtl.output.marked import Closing, marked_text
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 
@@ -51,7 +49,40 @@ def _checked_tasks(tagger: Tagger, task: str | list[str] | None) -> tuple[str, .
     return names
 
 
-def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
+def _encoded(parts: Iterable[str], most_bytes: int) -> bytes:
+    """With a low threshold, an answer can be hundreds of times the size of its request."""
+    body = BytesIO()
+    for part in parts:
+        body.write(escape_line_breaks(part).encode(errors="backslashreplace"))
+        if body.tell() > most_bytes:
+            raise Refusal(413, f"the answer is over the limit of {most_bytes} bytes; raise the threshold, or send less")
+    return body.getvalue()
+
+
+def _one(docs: Iterator[Doc], normal: bool) -> Iterator[str]:
+    return json_line({}, next(docs), normal)
+
+
+def _many(docs: Iterator[Doc], normal: bool) -> Iterator[str]:
+    yield "["
+    for number, doc in enumerate(docs):
+        yield "," * bool(number)
+        yield from json_line({}, doc, normal)
+    yield "]\n"
+
+
+def _marked(docs: Iterator[Doc], normal: bool) -> Iterator[str]:
+    """For the page, which so needs no offsets. In `marked`, a number opens that entity, and null closes the last."""
+    doc = next(docs)
+    places = {entity: place for place, entity in enumerate(doc.entities)}
+    parts = [
+        part if isinstance(part, str) else None if isinstance(part, Closing) else places[part]
+        for part in marked_text(doc, nests=True)
+    ]
+    return json_line({"marked": parts}, doc, normal)
+
+
+def create_app(tagger: Tagger, limits: Limits, host_names: frozenset[str] | None, access_log: bool) -> FastAPI:
     app = FastAPI(
         title="ner_mtl",
         summary="Named entities, normal forms and relations.",
@@ -62,8 +93,8 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # it would record queries and errors' messages
         generate_unique_id_function=lambda route: route.name,
     )
-    limits, lanes = settings.limits, Lanes(tagger)
-    app.add_middleware(Guard, settings=settings, queue=(queue := Queue(limits)))
+    queue, lanes = Queue(limits), Lanes(tagger)
+    app.add_middleware(Guard, queue, host_names, access_log)
 
     async def answer(request: Request, shape: type[OneText | Batch], layout: Layout) -> Response:
         scope = request.scope
@@ -73,7 +104,7 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
             raise Refusal(413, f"the batch has {len(texts)} texts, over the limit of {limits.max_batch}")
 
         def write(docs: Iterator[Doc]) -> bytes:
-            return answers.encoded(layout(docs, asked.normal), limits.max_answer)
+            return _encoded(layout(docs, asked.normal), limits.max_answer)
 
         order = Order(texts, _checked_tasks(tagger, asked.task), asked.threshold, write)
         return Response(await lanes.answer(order, request.receive), media_type="application/json")
@@ -81,16 +112,16 @@ def create_app(tagger: Tagger, settings: Settings) -> FastAPI:
     @app.post("/tag", **tagging_operation(OneText, Tagged, limits))
     async def tag(request: Request) -> Response:
         """Tag one text. The answer is the line that `ner-mtl tag` writes for it."""
-        return await answer(request, OneText, answers.one)
+        return await answer(request, OneText, _one)
 
     @app.post("/batch", **tagging_operation(Batch, list[Tagged], limits))
     async def batch(request: Request) -> Response:
         """Tag many texts, and answer in their order. In plain text, each line is one."""
-        return await answer(request, Batch, answers.many)
+        return await answer(request, Batch, _many)
 
     @app.post("/marked", include_in_schema=False)
     async def marked(request: Request) -> Response:
-        return await answer(request, OneText, answers.marked)
+        return await answer(request, OneText, _marked)
 
     @app.get("/tasks")
     async def tasks() -> Tasks:

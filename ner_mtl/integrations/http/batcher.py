@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ner_mtl._internal.streaming import groups
-from ner_mtl.integrations.http.refusal import Refusal
+from ner_mtl.integrations.http.limits import Refusal
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 

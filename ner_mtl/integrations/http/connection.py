@@ -1,4 +1,7 @@
-"""The bounds that uvicorn's fast protocol lacks: on a request's headers, and on a client that does not read."""
+"""The bounds that no setting of uvicorn gives: on a request's headers, and on a client that does not read.
+
+Its keep-alive timer starts only after an answer, and any byte stops it. Its h11 protocol bounds only the headers' size.
+"""
 
 import asyncio
 import re

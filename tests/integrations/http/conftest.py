@@ -10,9 +10,9 @@ from socket import create_connection
 import pytest
 
 import ner_mtl
+from ner_mtl.integrations.http.api import configure, listen
 from ner_mtl.integrations.http.app import create_app
-from ner_mtl.integrations.http.server import configure, listen
-from ner_mtl.integrations.http.settings import Limits, Settings
+from ner_mtl.integrations.http.limits import Limits
 
 
 class Client:
@@ -78,8 +78,8 @@ def start_server():
         servers = []
 
         def start(tagger, host_names=frozenset(), **limits):
-            settings, listener = Settings(Limits(**limits), host_names), listen("127.0.0.1", 0)
-            servers.append(Server(configure(partial(create_app, tagger, settings), settings)))
+            bounds, listener = Limits(**limits), listen("127.0.0.1", 0)
+            servers.append(Server(configure(partial(create_app, tagger, bounds, host_names, False), bounds)))
             thread = threading.Thread(target=servers[-1].run, args=([listener],))
             client = Client(listener.getsockname()[1])
             thread.start()

@@ -4,12 +4,14 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
+import ner_mtl
 from ner_mtl.cli.main import main
-from ner_mtl.integrations.http import server
+from ner_mtl.integrations.http.api import host_names
 
 
 @pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGINT), (2, signal.SIGTERM)])
@@ -65,19 +67,35 @@ def test_a_bad_start_is_one_line(flags, cause):
 
 
 @pytest.mark.parametrize(
-    ("flags", "address", "names"),
+    ("address", "allowed", "names"),
     [
-        ([], "127.0.0.1", {"127.0.0.1"}),
-        (["--host="], "127.0.0.1", set()),
-        (["--allow-host=https://NER.test:8443/ner"], "127.0.0.1", {"127.0.0.1", "ner.test"}),
-        (["--host=0.0.0.0"], "0.0.0.0", None),
-        (["--host=0.0.0.0", "--allow-host=ner"], "0.0.0.0", {"0.0.0.0", "ner"}),
+        ("127.0.0.1", [], {"127.0.0.1"}),
+        ("127.0.0.1", ["https://NER.test:8443/ner"], {"127.0.0.1", "ner.test"}),
+        ("0.0.0.0", [], None),
+        ("0.0.0.0", ["ner"], {"0.0.0.0", "ner"}),
     ],
 )
-def test_host_names_are_checked_on_loopback_or_when_given(monkeypatch, relations_model, flags, address, names):
-    seen = []
-    monkeypatch.setattr(
-        server, "serve", lambda _, listener, settings, __: seen.extend([listener.getsockname()[0], settings.host_names])
-    )
-    main(["serve", "--port=0", f"--model={relations_model}", *flags])
-    assert seen == [address, names]
+def test_host_names_are_checked_on_loopback_or_when_given(address, allowed, names):
+    assert host_names(address, address, allowed) == names
+
+
+def test_the_call_serves_until_a_signal_and_leaves_the_process_as_it_was(client_of, shipped, caplog):
+    def visit():
+        client_of(0).until(lambda: "Serving" in caplog.text)
+        try:
+            api = client_of(int(re.search(r"http://127\.0\.0\.1:(\d+)", caplog.text)[1]))
+            asked = [("Иван", "ner.test"), ("Иван", "other.test"), ("Иван Грозный", "localhost")]
+            return [api("/tag", text, {"Host": host}).status for text, host in asked]
+        finally:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    def state():
+        return signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), sys.getswitchinterval()
+
+    caplog.set_level("INFO", "ner_mtl")
+    before = state()
+    with ThreadPoolExecutor() as pool:
+        statuses = pool.submit(visit)
+        ner_mtl.serve(shipped, host="", port=0, allow_host="ner.test", max_body=10)
+    assert statuses.result() == [200, 403, 413]
+    assert state() == before

@@ -1,4 +1,4 @@
-"""What the operator chooses."""
+"""The server's limits, and its answer to a request past them. `ner-mtl --help` imports this without FastAPI."""
 
 from dataclasses import dataclass, field, fields
 
@@ -19,9 +19,9 @@ class Limits:
                 raise NerMtlError(f"--{limit.name.replace('_', '-')} must be a number above 0, not {value}")
 
 
-@dataclass(frozen=True)
-class Settings:
-    limits: Limits = Limits()
-    # Names that the server answers to, besides localhost and addresses. None stands for any.
-    host_names: frozenset[str] | None = frozenset()
-    access_log: bool = False
+class Refusal(Exception):
+    """`detail` goes to the client, and never to a log: it may quote the request."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(status)
+        self.status, self.detail = status, detail
