@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ner_mtl._internal.cancellation import cancellable
 from ner_mtl.errors import NerMtlError
 from ner_mtl.normal.consensus import choose_forms, unify_spelling
 from ner_mtl.normal.mentions import read_mention
@@ -33,6 +34,6 @@ def normal_forms(text: str, spans: Iterable[Sequence[Any]]) -> list[str]:
             raise NerMtlError(f"the span {start}:{end} is not within the text, which has {len(text)} characters")
     if given:
         text, given = _in_visible_text(text, given)
-    mentions = [read_mention(text, *span) for span in given]
-    unmarked = [read_mention(text, *span) for span in unmarked_spans(text, given, mentions)]
+    mentions = [read_mention(text, *span) for span in cancellable(given)]
+    unmarked = [read_mention(text, *span) for span in cancellable(unmarked_spans(text, given, mentions))]
     return unify_spelling(mentions, choose_forms(mentions + unmarked)[: len(mentions)])

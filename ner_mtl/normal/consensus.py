@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from functools import lru_cache
 
+from ner_mtl._internal.cancellation import cancellable
 from ner_mtl.morphology.dictionary import CACHED_WORDS, likeliest
 from ner_mtl.normal.labels import Kind
 from ner_mtl.normal.mentions import Mention
@@ -38,7 +39,7 @@ def choose_forms(mentions: list[Mention]) -> list[str]:
     """The surest mention goes first, and the form that it takes is all but binding on the rest."""
     # For each nominative, its probability by each way of writing it.
     support: dict[str, dict[str, float]] = defaultdict(dict)
-    for written, kind, forms in mentions:
+    for written, kind, forms in cancellable(mentions):
         shares: dict[tuple[str, str], float] = defaultdict(float)
         for form, probability in forms.items():
             for name, source, _ in set(_names(written, form, kind)):
@@ -59,7 +60,7 @@ def choose_forms(mentions: list[Mention]) -> list[str]:
         return weights[form] / sum(weights.values()), form
 
     chosen = [""] * len(mentions)
-    for number in sorted(range(len(mentions)), key=lambda number: -best(mentions[number])[0]):
+    for number in cancellable(sorted(range(len(mentions)), key=lambda number: -best(mentions[number])[0])):
         mention = mentions[number]
         chosen[number] = best(mention)[1]
         settled.update(name for name, _, _ in _names(mention.written, chosen[number], mention.kind))

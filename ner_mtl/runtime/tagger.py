@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ner_mtl._internal.cancellation import cancellable
 from ner_mtl._internal.registry import resolved
 from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.document import Span
@@ -171,7 +172,7 @@ class Tagger:
                 for piece in pieces(text, self._context, self.language):
                     yield doc, piece
 
-        for group in groups(all_pieces(), lambda item: item[1].characters, self.group_characters):
+        for group in cancellable(groups(all_pieces(), lambda item: item[1].characters, self.group_characters)):
             self._tag(Group(group), tasks, threshold)
             yield from [doc for doc, piece in group if piece.is_last]
 

@@ -59,6 +59,16 @@ def _encoded(parts: Iterable[str], most_bytes: int) -> bytes:
     return body.getvalue()
 
 
+def _with_few_candidates(docs: Iterator[Doc], most: int) -> Iterator[Doc]:
+    """A low threshold gives up to a thousand a word, and a normal form costs a hundred times more than finding one."""
+    counted, count = [], 0
+    for doc in docs:
+        counted.append(doc)
+        if (count := count + sum(map(len, doc.layers.values()))) > most:
+            raise Refusal(413, f"over {most} candidates would need normal forms; raise the threshold, or send less")
+    return iter(counted)
+
+
 def _one(docs: Iterator[Doc], normal: bool) -> Iterator[str]:
     return json_line({}, next(docs), normal)
 
@@ -104,9 +114,11 @@ def create_app(tagger: Tagger, limits: Limits, host_names: frozenset[str] | None
             raise Refusal(413, f"the batch has {len(texts)} texts, over the limit of {limits.max_batch}")
 
         def write(docs: Iterator[Doc]) -> bytes:
+            if asked.normal and asked.threshold:
+                docs = _with_few_candidates(docs, limits.max_candidates)
             return _encoded(layout(docs, asked.normal), limits.max_answer)
 
-        order = Order(texts, _checked_tasks(tagger, asked.task), asked.threshold, write)
+        order = Order(texts, _checked_tasks(tagger, asked.task), asked.threshold, asked.normal, write)
         return Response(await lanes.answer(order, request.receive), media_type="application/json")
 
     @app.post("/tag", **tagging_operation(OneText, Tagged, limits))

@@ -5,35 +5,48 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
+from ner_mtl._internal.cancellation import checkpoint
 from ner_mtl._internal.streaming import groups
 from ner_mtl.integrations.http.limits import Refusal
 from ner_mtl.runtime.results import Doc
 from ner_mtl.runtime.tagger import Tagger
 
-# Sentences, articles and books each have a thread, so that none waits behind a much larger request.
+# The bounds between sentences, articles and books.
 _LANE_CHARACTERS = 2_000, 50_000
 _CHARACTERS_AT_ONCE = 20_000
+_LEFT = 499, "the client has left"
+
+Outcome = bytes | Exception
 
 
-class Order(NamedTuple):
+@dataclass(eq=False)
+class Order:
     texts: list[str]
     tasks: tuple[str, ...] | None
     threshold: float | None
+    normal: bool
     write: Callable[[Iterator[Doc]], bytes]
+    outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
 
     def characters(self) -> int:
         return sum(map(len, self.texts)) + len(self.texts)
 
-
-Outcome = bytes | Exception
-Ticket = asyncio.Future[Outcome]
+    def settle(self, outcome: Outcome) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
 
 
 def _fulfil(tagger: Tagger, orders: list[Order]) -> list[Outcome]:
     """Orders with the same tasks and threshold. After a failure each is tried alone, so only the guilty one fails."""
+
+    def check_wanted() -> None:
+        if any(order.outcome.done() for order in orders):
+            raise Refusal(*_LEFT)
+
+    checkpoint.set(check_wanted)
     try:
         docs = tagger.pipe([text for order in orders for text in order.texts], orders[0].tasks, orders[0].threshold)
         return [order.write(islice(docs, len(order.texts))) for order in orders]
@@ -42,45 +55,47 @@ def _fulfil(tagger: Tagger, orders: list[Order]) -> list[Outcome]:
 
 
 class _Lane:
-    def __init__(self, tagger: Tagger) -> None:
-        self._tagger, self._thread = tagger, ThreadPoolExecutor(1)
-        self._waiting: dict[Ticket, Order] = {}
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: dict[Order, None] = {}
         self._worker: asyncio.Task[None] | None = None
 
-    async def outcome(self, order: Order, client_left: Callable[[], Awaitable[object]] | None) -> Outcome:
-        ticket = asyncio.get_running_loop().create_future()
-        self._waiting[ticket] = order
+    async def outcome(self, tagger: Tagger, order: Order) -> Outcome:
+        self._waiting[order] = None
         if not self._worker or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
-        if client_left:
-            left = asyncio.ensure_future(client_left())
-            await asyncio.wait([ticket, left], return_when=asyncio.FIRST_COMPLETED)
-            left.cancel()
-            if self._waiting.pop(ticket, None):
-                return Refusal(499, "the client has left")
-        return await ticket
+            self._worker = asyncio.create_task(self._work(tagger))
+        try:
+            return await order.outcome
+        finally:
+            self._waiting.pop(order, None)
 
-    async def _work(self) -> None:
+    async def _work(self, tagger: Tagger) -> None:
         while self._waiting:
-            alike: dict[object, dict[Ticket, Order]] = defaultdict(dict)
-            for ticket in next(groups(self._waiting, lambda key: self._waiting[key].characters(), _CHARACTERS_AT_ONCE)):
-                order = self._waiting.pop(ticket)
-                alike[order.tasks, order.threshold][ticket] = order
+            alike: dict[object, list[Order]] = defaultdict(list)
+            for order in next(groups(self._waiting, Order.characters, _CHARACTERS_AT_ONCE)):
+                del self._waiting[order]
+                alike[order.tasks, order.threshold].append(order)
             for orders in alike.values():
-                outcomes = await asyncio.wrap_future(self._thread.submit(_fulfil, self._tagger, [*orders.values()]))
-                for ticket, outcome in zip(orders, outcomes, strict=True):
-                    if not ticket.cancelled():
-                        ticket.set_result(outcome)
+                outcomes = await asyncio.wrap_future(self._thread.submit(_fulfil, tagger, orders))
+                for order, outcome in zip(orders, outcomes, strict=True):
+                    order.settle(outcome)
 
 
 class Lanes:
+    """Each size and kind of request has a thread, so that none waits behind a much costlier one."""
+
     def __init__(self, tagger: Tagger) -> None:
-        self._lanes = [_Lane(tagger) for _ in range(len(_LANE_CHARACTERS) + 1)]
+        self._tagger = tagger
+        self._lanes: dict[object, _Lane] = defaultdict(_Lane)
 
     async def answer(self, order: Order, client_left: Callable[[], Awaitable[object]]) -> bytes:
-        """An order that still waits when its client leaves is dropped, unless it is too small to be worth watching."""
-        number = bisect_left(_LANE_CHARACTERS, order.characters())
-        outcome = await self._lanes[number].outcome(order, client_left if number else None)
+        """An order is dropped when its client leaves, unless it is too small to be worth watching."""
+        size, has_candidates = bisect_left(_LANE_CHARACTERS, order.characters()), order.threshold is not None
+        if size or has_candidates:
+            left = asyncio.ensure_future(client_left())
+            left.add_done_callback(lambda _: order.settle(Refusal(*_LEFT)))
+            order.outcome.add_done_callback(lambda _: left.cancel())
+        outcome = await self._lanes[size, has_candidates, order.normal].outcome(self._tagger, order)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

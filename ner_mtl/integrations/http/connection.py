@@ -37,7 +37,8 @@ class Connection(HttpToolsProtocol):
         for timer in filter(None, (self._headers_due, self._reading_due)):
             timer.cancel()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
+        data = bytes(data)
         if self._awaits_headers and b"h2c" in data:
             # Java's HttpClient and `curl --http2` offer HTTP/2, and httptools would then drop their body.
             headers, gap, body = data.partition(b"\r\n\r\n")

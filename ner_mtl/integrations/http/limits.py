@@ -9,6 +9,7 @@ from ner_mtl.errors import NerMtlError
 class Limits:
     max_body: int = field(default=1 << 20, metadata={"help": "bytes in a request's body"})
     max_batch: int = field(default=1000, metadata={"help": "texts in a batch"})
+    max_candidates: int = field(default=5000, metadata={"help": "spans from a threshold that get normal forms"})
     max_answer: int = field(default=1 << 26, metadata={"help": "bytes in an answer"})
     max_queue: int = field(default=1024, metadata={"help": "requests that a worker holds at once"})
     timeout: float = field(default=30, metadata={"help": "seconds to send a request, or to read its answer"})

@@ -157,7 +157,7 @@ def tagging_operation(asked: type[OneText | Batch], answer: Any, limits: Limits)
         400: "The body is not UTF-8, or not valid JSON",
         403: "The Host, or the page that sent this, is not allowed",
         408: f"The body did not arrive in {limits.timeout:g} seconds",
-        413: f"{too_large}, or the answer would be over {limits.max_answer} bytes",
+        413: f"{too_large}; or the answer is over {limits.max_answer} bytes, or has too many candidates for `normal`",
         415: "The body is a multipart form",
         422: "A field is missing, unknown or wrong, or the model has no such task",
         503: "The queue is full",

@@ -1,9 +1,13 @@
 import socket
 import threading
+from itertools import product
 
 import pytest
 
+import ner_mtl.normal
+
 POST = b"POST /tag HTTP/1.1\r\nHost: localhost\r\n"
+SURNAMES = " ".join(map("".join, product(["Петр", "Сидор", "Волк", "Козл", "Орл"], ["", "ик"], ["ов", "ина", "енко"])))
 
 
 class Staged:
@@ -133,3 +137,56 @@ def test_a_failure_or_a_lost_client_hurts_no_other_and_is_logged_without_text(st
     assert len(staged.calls[1]) == 3
     assert "ValueError" in caplog.text and "raise ValueError(text)" in caplog.text and "тайна" not in caplog.text
     api.until_queued(0)
+
+
+class Readings:
+    """Counts the spans whose normal forms are worked out, and stops at the first."""
+
+    def __init__(self, read):
+        self.read, self.count = read, 0
+        self.has_stopped, self.may_go_on = threading.Event(), threading.Event()
+
+    def __call__(self, *span):
+        self.count += 1
+        self.has_stopped.set()
+        assert self.may_go_on.wait(60)
+        return self.read(*span)
+
+
+@pytest.fixture
+def readings(monkeypatch):
+    monkeypatch.setattr(ner_mtl.normal, "read_mention", readings := Readings(ner_mtl.normal.read_mention))
+    yield readings
+    readings.may_go_on.set()
+
+
+def test_too_many_candidates_are_refused_before_any_normal_form(api, readings):
+    readings.may_go_on.set()
+    for path, end in ("/tag", " "), ("/batch", "\n"):
+        response = api(f"{path}?normal=true&threshold=0.001", (SURNAMES + end) * 200)
+        assert response.status == 413 and "5000 candidates" in response.json["detail"]
+    assert len(api("/tag?threshold=0.001", f"{SURNAMES} " * 200).json["entities"]) > 5000
+    assert readings.count == 0
+    assert api("/tag?normal=true&threshold=0.001", SURNAMES).json["entities"][0]["normal"]
+
+
+def test_normal_forms_hold_up_no_plain_request_and_stop_when_the_client_leaves(start_server, shipped, readings):
+    api, blank = start_server(shipped), " " * 60_000
+    abandoned = api.start("/tag?normal=true", "Письмо Ивану Петрову. " * 3000)
+    assert readings.has_stopped.wait(60)
+    assert api("/tag", blank).status == 200
+    abandoned.close()
+    api.until_queued(0)
+    readings.may_go_on.set()
+    assert api("/tag?normal=true", blank).status == 200  # on the same thread, so the first has ended
+    assert readings.count == 1
+
+
+def test_tagging_stops_when_the_client_leaves(start_server, staged, monkeypatch):
+    api, tagged, pipe = start_server(staged), [], staged.tagger.pipe
+    monkeypatch.setattr(staged.tagger, "pipe", lambda *asked: (tagged.append(doc.text) or doc for doc in pipe(*asked)))
+    staged.stop(api, 60_000).close()
+    api.until_queued(0)
+    staged.may_go_on.set()
+    assert api("/tag", " " * 60_000).status == 200
+    assert tagged == [" " * 60_000]
