@@ -1,8 +1,11 @@
+import json
 import pickle
 import random
 import shutil
 import subprocess
 import sys
+from configparser import ConfigParser
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import numpy as np
@@ -135,8 +138,9 @@ def test_two_processes_with_contexts(threads):
 
 
 def test_the_error_handler_gets_only_the_text_at_fault(monkeypatch):
-    nlp, failed, new_doc = pipeline(model=str(NESTED_MODEL)), [], Tagger._new_doc
-    monkeypatch.setattr(Tagger, "_new_doc", lambda self, text, tasks: new_doc(self, text, tasks) if text else 1 / 0)
+    nlp, failed, call = pipeline(model=str(NESTED_MODEL)), [], Tagger.__call__
+    monkeypatch.setattr(Tagger, "__call__", lambda self, text, *tasks: call(self, text, *tasks) if text else 1 / 0)
+    monkeypatch.setattr(Tagger, "pipe", lambda self, texts: map(self, texts))
     with pytest.raises(ZeroDivisionError):
         list(nlp.pipe(["Да", "", "Нет"]))
     nlp.set_error_handler(lambda name, component, docs, error: failed.append((name, [doc.text for doc in docs])))
@@ -158,6 +162,26 @@ def test_a_pipeline_carries_its_model(tmp_path):
     for copy in [*copies, pickle.loads(pickle.dumps(loaded))]:
         assert rows(copy(NESTED_TEXT).ents) == expected
         assert copy.pipe_labels == {"ner_mtl": ["LOC", "ORG", "PER"]}
+
+
+def test_a_pipeline_saved_by_0_3_0_tags_as_it_did(tmp_path):
+    """That release wrote the folder and its results. The model within was a copy of NESTED_MODEL, so it is put back."""
+    saved = shutil.copytree(Path(__file__).with_name("spacy_0_3_0"), tmp_path / "saved")
+    shutil.copytree(NESTED_MODEL, saved / "ner_mtl/model")
+    expected = json.loads((saved / "expected.json").read_bytes())
+    doc = spacy.load(saved)(NESTED_TEXT)
+    found = [[span.start_char, span.end_char, span.label_, span._.ner_mtl_normal] for span in doc._.ner_mtl_entities]
+    assert found == expected["entities"]
+    assert [span._.ner_mtl_score for span in doc.ents] == pytest.approx(expected["scores"], abs=1e-3)
+    assert [list(link[:3]) for link in links(doc)] == expected["relations"]
+
+
+def test_the_declared_entry_point_makes_the_component():
+    (setup := ConfigParser()).read(Path(__file__).parents[2] / "setup.cfg")
+    name, target = map(str.strip, setup["options.entry_points"]["spacy_factories"].split("="))
+    make = EntryPoint(name, target, "spacy_factories").load()
+    assert name == "ner_mtl"
+    assert make(spacy.blank("ru"), name, str(NESTED_MODEL), None, 1, None).labels == ("LOC", "ORG", "PER")
 
 
 def test_saving_over_another_model(nlp, tmp_path, full_disk):

@@ -1,9 +1,11 @@
-"""The spaCy pipeline component. `factory` makes it."""
+"""The spaCy pipeline component, and the model that it carries."""
 
 import json
+import os
+import shutil
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,18 +14,99 @@ from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.pipeline import Pipe
 from spacy.scorer import Scorer, get_ner_prf
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 from spacy.util import minibatch
 
 from ner_mtl import document
-from ner_mtl._internal.files import write_whole
-from ner_mtl.integrations.spacy.model import CarriedModel
-from ner_mtl.integrations.spacy.results import add_group
+from ner_mtl._internal.files import atomic_path, write_whole
+from ner_mtl.data.formats.spacy_results import KEY
+from ner_mtl.errors import NerMtlError
 from ner_mtl.integrations.spacy.tokens import split_tokens
 from ner_mtl.runtime import results
+from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+from ner_mtl.runtime.serialization import read_files, temporary_copy, write_files
+from ner_mtl.runtime.tagger import Tagger
 
 _SETTINGS, _MODEL = "settings.json", "model"
+
+
+class CarriedModel:
+    """A model folder's files in memory, whatever becomes of the folder, and the tagger made from them."""
+
+    def __init__(self, model: str | None, task: str | None, threads: int, precision: str | None) -> None:
+        self.settings: dict[str, Any] = {"model": model, "task": task, "precision": precision}
+        self._threads = threads
+        self._folder: ModelFolder | None = None
+        self._files: dict[str, bytes] = {}
+        self._taggers: dict[int, Tagger] = {}
+        if model is None:
+            self.tagger()
+            return
+        # spaCy makes a component before it loads it, so a folder that has gone or changed is no error yet.
+        with suppress(NerMtlError, OSError):
+            self._hold(model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.files()
+        return vars(self) | {"_taggers": {}}
+
+    def _hold(self, path: str | Path | None) -> ModelFolder:
+        folder = ModelFolder(path)
+        self._files = read_files(folder)
+        self._folder, self._taggers = folder, {}
+        return folder
+
+    def _held(self) -> ModelFolder:
+        return self._folder or self._hold(self.settings["model"])
+
+    def _is_at(self, path: Path) -> bool:
+        with suppress(OSError):
+            return all((path / name).read_bytes() == content for name, content in self.files().items())
+        return False
+
+    def files(self) -> dict[str, bytes]:
+        self._held()
+        return self._files
+
+    def labels(self) -> tuple[str, ...]:
+        """The task's, if the model is at hand yet."""
+        tags = self._folder and self._folder.tasks.get(self.settings["task"] or self._folder.default_task)
+        return tags.labels if tags else ()
+
+    def tagger(self) -> Tagger:
+        # A forked process lacks its parent's threads, and would wait for them even to free the parent's tagger.
+        process = os.getpid() if self._threads > 1 else 0
+        if process not in self._taggers:
+            original = self._held().path
+            with nullcontext(original) if self._is_at(original) else temporary_copy(self._files) as path:
+                task, precision = self.settings["task"], self.settings["precision"]
+                self._taggers[process] = Tagger(ModelFolder(path), task, self._threads, precision)
+        return self._taggers[process]
+
+    def save(self, path: Path) -> None:
+        """A model that is already there stays until the new one is whole."""
+        if not self._is_at(path):
+            with atomic_path(path) as draft:
+                write_files(self.files(), draft)
+                if (path / MANIFEST).exists():
+                    shutil.rmtree(path)
+
+    def load(self, saved: dict[str, Any], path: Path) -> None:
+        """Take the saved model and settings, but for what the config now sets otherwise."""
+        if self.settings["model"] in (None, saved["model"]):
+            self.settings = {key: own or saved[key] for key, own in self.settings.items()}
+            self._hold(path)
+        self.tagger()
+
+
+def _add_group(doc: Doc, name: str, found: results.Doc) -> None:
+    """Results name their spans by characters, which outlast changes to tokens."""
+    stored = {
+        "entities": [(start, end, label, score) for start, end, label, _, score in found.entities],
+        "relations": [(head[:3], tail[:3], label, score) for head, tail, label, score in found.relations],
+    }
+    doc.spans[name] = SpanGroup(doc, name=name, attrs={KEY: stored})
 
 
 def _exact_spans(doc: Doc, entities: list[results.Entity]) -> list[Span]:
@@ -62,8 +145,7 @@ class Component(Pipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        tags = self._model.tags()
-        return tags.labels if tags else ()
+        return self._model.labels()
 
     def _labels_words(self) -> bool:
         tagger = self._model.tagger()
@@ -74,7 +156,7 @@ class Component(Pipe):
             _tag_tokens(doc, found.entities)
         else:
             spans = _exact_spans(doc, found.entities)
-            add_group(doc, self.name, found)
+            _add_group(doc, self.name, found)
             _add_ents(doc, spans)
         return doc
 
@@ -116,5 +198,7 @@ class Component(Pipe):
         return srsly.msgpack_dumps([self._model.settings, self._model.files()])
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._model.load_files(*srsly.msgpack_loads(content))
+        settings, files = srsly.msgpack_loads(content)
+        with temporary_copy(files) as copy:
+            self._model.load(settings, copy)
         return self
