@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address
@@ -106,7 +105,8 @@ def test_text_options_and_compression_give_the_same_bytes(options, count):
 
 
 def test_a_readers_warning_reaches_the_user_once(caplog):
-    Path("a.txt").write_text(textwrap.fill(f"{TEXTS[0]} " * 150, 72), encoding="utf-8")
+    line = "возглавила филиал банка в Вологде. Об этом вчера сообщила газета, которую\n"
+    Path("a.txt").write_text(line * 150, encoding="utf-8")
     tag("--ray a.txt -o out.jsonl")
     assert caplog.text.count("a.txt is hard-wrapped") == 1
 
