@@ -19,7 +19,7 @@ import numpy as np
 import ray
 from ray._private import ray_constants
 from ray._private.node import Node
-from ray._raylet import AuthenticationTokenLoader, Config
+from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.folder import ModelFolder

@@ -130,7 +130,7 @@ def _flat_map(block: pa.Table, step: Callable[[Any], Iterable[Any]]) -> Iterator
 
 def _through(items: Iterable[Any], *stages: tuple[Callable[[Any], Iterable[Any]], int, int | None]) -> Iterator[Any]:
     """Each stage is a step, its cores, and its most tasks at once. Results come as they are finished."""
-    dataset = ray.data.from_arrow(list(map(_block, items)))
+    dataset: Any = ray.data.from_arrow(list(map(_block, items)))  # Ray's types leave out `fn_args`
     dataset.context.target_max_block_size = 1  # each object goes on as soon as it is made
     dataset.context.enable_progress_bars = False
     dataset.context.raise_original_map_exception = True
