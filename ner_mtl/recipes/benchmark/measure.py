@@ -55,15 +55,12 @@ def write_counts(system: str, tasks: str, target: Path, threads: int) -> None:
 
 
 def _peak_bytes() -> int:
-    if sys.platform == "linux":  # where getrusage would count the parent's memory too
+    if sys.platform == "linux":
         return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
-    if sys.platform == "win32":
-        import psutil
+    import psutil
 
-        return psutil.Process().memory_info().peak_wset
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    memory = psutil.Process().memory_info()
+    return memory.peak_wset if sys.platform == "win32" else memory.rss  # it has no peak for macOS
 
 
 def write_speed(system: str, tasks: str, target: Path) -> None:
