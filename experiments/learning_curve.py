@@ -11,14 +11,13 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from ner_mtl import write_corpus
+import ner_mtl
 from ner_mtl.data.tasks import load_tasks
 from ner_mtl.recipes.tables import as_markdown
 from ner_mtl.text.tokens import tokenize
-from ner_mtl.training.command import TrainingCLI
 
-STARTS = {"From scratch": [], "From the shipped model": ["--init=shipped"]}
-FLAGS = ["--trainer.max_epochs=15", "--data.batch_tokens=500", "--trainer.logger=false", "--threads=1", "--resume"]
+STARTS = {"From scratch": None, "From the shipped model": "shipped"}
+OPTIONS = {"trainer.max_epochs": 15, "data.batch_tokens": 500, "trainer.logger": False, "threads": 1}
 
 
 def only(label, documents):
@@ -58,12 +57,13 @@ def main():
     for column, seed in enumerate(arguments.seeds):
         for row, size in enumerate(sizes):
             folder = arguments.output / f"{arguments.label}-{size}-{seed}"
-            if not (folder / "corpus").exists():
-                write_corpus({"train": drawn(train, size, seed), "dev": dev, "test": test}, folder / "corpus", "jsonl")
-            for number, (start, flags) in enumerate(STARTS.items()):
-                own = [f"--tasks=new={folder / 'corpus'}", f"--seed_everything={seed}", f"--output={folder}/{number}"]
-                metrics = TrainingCLI([*FLAGS, *flags, *own]).train(export=False)
-                scores[start][row, column] = metrics["tasks"]["new"]["test"]["score"]
+            tasks = {"new": {"train": drawn(train, size, seed), "dev": dev, "test": test}}
+            for number, (start, init) in enumerate(STARTS.items()):
+                options = OPTIONS | {"seed_everything": seed}
+                run = ner_mtl.fit(
+                    tasks, init=init, output=folder / str(number), options=options, resume=True, export=False
+                )
+                scores[start][row, column] = run.metrics["tasks"]["new"]["test"]["score"]
     draw_curves(sizes, scores, arguments.label, arguments.output / "learning-curve.png")
 
     scratch, shipped = (table.mean(1) for table in scores.values())
