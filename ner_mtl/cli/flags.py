@@ -48,6 +48,6 @@ def pass_other_flags(parser: ArgumentParser, receiver: str) -> None:
 
 
 def use_own_parser(parser: ArgumentParser, make_parser: Callable[[], ArgumentParser]) -> None:
-    """Leave the flags, and --help, to a parser from `option_files.options_parser`."""
+    """Leave the flags, and --help, to a parser from `options.options_parser`."""
     pass_other_flags(parser, "the command's own parser")
     parser.format_help = lambda: make_parser().format_help()  # type: ignore[method-assign]

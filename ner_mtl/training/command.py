@@ -1,16 +1,13 @@
 """The training command's flags, through LightningCLI."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from jsonargparse import Namespace
-from lightning.pytorch import Callback, LightningModule
+from lightning.pytorch import LightningModule
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from ner_mtl._internal.options import parse_flags
-from ner_mtl.run_folder import RunFolder
-from ner_mtl.training.api import fit
-from ner_mtl.training.config import FULL_HELP, PARSER_SETTINGS, add_run_options, add_trainer_options, resolve_options
+from ner_mtl.training.config import FULL_HELP, PARSER_SETTINGS, add_run_options, add_trainer_options
 
 
 class TrainingCLI(LightningCLI):
@@ -39,15 +36,4 @@ class TrainingCLI(LightningCLI):
         self.config = Namespace(seed_everything=False)  # `fit` seeds
 
     def instantiate_classes(self) -> None:
-        self.resolved = resolve_options(self.given)
-        self.options, self.essentials, self.as_yaml = (
-            self.resolved.options,
-            self.resolved.essentials,
-            self.resolved.as_yaml,
-        )
-        self.config = self.resolved._parsed
-
-    def train(self, callbacks: Sequence[Callback] = (), export: bool = True) -> dict[str, Any] | None:
-        run = fit(options=self.given, callbacks=callbacks, export=export)
-        self.folder = RunFolder(run.folder)
-        return run.metrics or None
+        """`fit` makes the module and the trainer, once it has read the corpora."""

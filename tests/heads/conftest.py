@@ -56,10 +56,12 @@ def flags(quick_options, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def train(flags):
-    from ner_mtl.training.command import TrainingCLI
+    from ner_mtl.training.api import fit
+    from ner_mtl.training.config import training_flags
 
     def run(tasks, output, *more, callbacks=(), export=True):
-        return TrainingCLI([*flags, f"--tasks={tasks}", f"--output={output}", *more]).train(callbacks, export)
+        options = training_flags([*flags, *more])
+        return fit(tasks, output=output, options=options, callbacks=callbacks, export=export).metrics
 
     return run
 

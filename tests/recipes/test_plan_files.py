@@ -58,7 +58,6 @@ def own_folder(tmp_path, monkeypatch):
         ("benchmark", "seeds: [1]\nrows: {ряд: }".encode("cp1251"), "2: this is not UTF-8"),
         ("benchmark", "rows:\n  a: {}\n  a: {}", "3: a is given twice"),
         ("benchmark", "rows:\n  a:\n    seeds: [yes]", "3: .*seeds"),
-        ("benchmark", "tasks:\n  - sample_news\n  - nonsense", "3: unknown task"),
         ("benchmark", "rows:\n  a:\n    patience: 2\n    patince: 2\n    nonsense: 1", "4: .*patince"),
         ("distill", "texts:\n  - a.txt\n  - path: a.txt\n    tokens: 0", "4: texts.tokens must be"),
         ("distill", "texts:\n  - a.txt\n  - field: body", "3: .*texts"),
@@ -76,6 +75,12 @@ def test_a_mistake_gets_its_line(command, plan, message):
     Path("plan.yaml").write_bytes(plan if isinstance(plan, bytes) else plan.encode())
     with pytest.raises(SystemExit, match=rf"^error: plan\.yaml:{message}"):
         main(COMMANDS[command].split())
+
+
+def test_an_unknown_task_gets_its_line():
+    Path("plan.yaml").write_text("tasks:\n  - sample_news\n  - nonsense")
+    with pytest.raises(SystemExit, match=r"^error: plan\.yaml:3: unknown task"):
+        main(["benchmark", "--plan=plan.yaml"])
 
 
 def test_a_mistake_in_a_flag_is_not_laid_on_the_file():

@@ -2,7 +2,6 @@ import csv
 import json
 import logging
 import zipfile
-from itertools import product
 from pathlib import Path
 
 import pytest
@@ -205,9 +204,9 @@ def test_the_history_config_runs_on_a_dump():
 
 
 def test_the_general_recipe_is_a_training_config():
-    from ner_mtl.training.command import TrainingCLI
+    from ner_mtl.training.config import resolve_options
 
-    assert TrainingCLI([f"--config={CONFIGS / 'silver_general.yaml'}"]).options.tasks == "wikiner"
+    assert resolve_options(CONFIGS / "silver_general.yaml").options.tasks == "wikiner"
 
 
 @pytest.mark.parametrize(
