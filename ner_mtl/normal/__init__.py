@@ -37,3 +37,8 @@ def normal_forms(text: str, spans: Iterable[Sequence[Any]]) -> list[str]:
     mentions = [read_mention(text, *span) for span in cancellable(given)]
     unmarked = [read_mention(text, *span) for span in cancellable(unmarked_spans(text, given, mentions))]
     return unify_spelling(mentions, choose_forms(mentions + unmarked)[: len(mentions)])
+
+
+def normalize(text: str, start: int = 0, end: int | None = None, label: str = "") -> str:
+    """The nominative of `text[start:end]`. The rest of the text, and a label such as PER, help to settle it."""
+    return normal_forms(text, [(start, len(text) if end is None else end, label)])[0]

@@ -1,11 +1,12 @@
 """From texts to entities."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from operator import index
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -207,6 +208,23 @@ class Tagger:
                 entities = list(map(listed.get, zip(*spans[:3], strict=True)))
             links = relations.links(Mentions(*spans[:3]), encoded, group.sentence_ends())
             group.add_relations(name, relations.labels, links, spans[0], entities)
+
+
+def load(
+    path: str | os.PathLike[str] | None = None,
+    task: str | Sequence[str] | None = None,
+    threads: int = 1,
+    precision: Literal["int8", "fp32"] | None = None,
+) -> Tagger:
+    """Open a model for tagging.
+
+    Args:
+        path: The `model` folder that training wrote. By default, the Russian model in this package.
+        task: The task whose results are `doc.entities`, or several, of which that is the first.
+        threads: Threads that run the network.
+        precision: "fp32" gives exactly the trained network's tags. The default is "int8", where the model has it.
+    """
+    return Tagger(ModelFolder(path), task, threads, precision)
 
 
 @lru_cache(maxsize=1)
