@@ -72,7 +72,7 @@ def _data_files(folder: Path, shown: Path, detector: Detector) -> list[Path]:
     stated = detector.stated
     has_standoff = any(format.is_standoff for found in formats.values() for format in found)
     has_stated = any(format.read is stated.read for found in formats.values() for format in found) if stated else False
-    texts, binary = [], []
+    texts, binary = list[Path](), list[Path]()
     for file, found in formats.items():
         if stated and (has_stated or stated.is_standoff or stated.is_binary):
             is_data = any(format.read is stated.read for format in found)

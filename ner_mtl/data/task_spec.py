@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from ner_mtl.data.catalog.named import CORPORA, SAMPLES
 from ner_mtl.data.corpus import SPLITS, Corpus, Split
@@ -257,7 +257,7 @@ def as_tasks(given: Tasks | CorpusSource) -> Tasks:
     if isinstance(given, str):
         return single_task(given) if given not in TASK_NAMES and os.path.exists(given) else given  # noqa: PTH110
     if isinstance(given, Mapping):
-        return single_task(given) if given.keys() <= _SPLIT_NAMES.keys() else given
+        return single_task(cast(CorpusSource, given)) if given.keys() <= _SPLIT_NAMES.keys() else given
     items: Any = list(given) if isinstance(given, Iterable) else given
     return items if isinstance(items, list) and items and isinstance(items[0], str | TaskEntry) else single_task(items)
 

@@ -93,6 +93,7 @@ EXPORTS = {
     "lists.csv": table("Sentence Tag", lambda n, text, _, tags: [text, tags.split()], ";"),
     "tags-first.csv": table("labels text", lambda n, text, _, tags: [tags, text]),
     "padded.csv": "Sentence #, Word, Tag\n" + columns("Sentence: {s}, {word}, {tag}"),
+    "lists-as-strings.jsonl": lines(lambda n, text, spans, _: {"text": text, "label": str(spans)}),
     "pandas.csv": "review_id,word_id,word,ner\n" + columns("r{s},{n},{word},{tag}"),
     "tags-first.bio": columns("{tag}\t{word}"),
     "wikiann.txt": columns("ru:{word}\t{tag}"),
@@ -134,12 +135,34 @@ def test_each_refusal_names_the_option_that_is_needed_next(write, labelled):
         ("prose.txt", "Иван живёт в Туле\nАнна едет в Омск\n", "--tokens and --tags"),
         ("moved.jsonl", lines(lambda n, text, spans, _: {"text": f"Вот{text}", "label": spans}), "cut a word"),
         ("edited.csv", EXPORTS["studio.csv"].replace(",Марина", ",Мария"), "was the text changed"),
+        ("some-files.jsonl", EXPORTS["doccano-data.jsonl"].replace(TEXTS[1], "/data/upload/1/a b.txt"), "addresses"),
         ("names.jsonl", '{"text": "Анна", "entities": [{"text": "Анна", "label": "PER"}]}', "found no offsets"),
     ],
 )
 def test_what_cannot_be_placed_is_refused(write, name, content, message):
     with pytest.raises(NerMtlError, match=message):
         read_corpus(write(name, content))
+
+
+def test_a_table_of_short_texts_is_no_table_of_tokens(write, labelled):
+    path = write("a.csv", "id,tokens,tags\n1,Анна,B-PER\n2,Тула,B-LOC\n3,Иван тут,B-PER O\n")
+    assert labelled(read_corpus(path)) == [("Анна", "PER"), ("Тула", "LOC"), ("Иван", "PER")]
+
+
+def test_numbered_tags_in_a_token_table_take_names(write, labelled):
+    path = write("a.csv", "sentence_id,word,label\n0,Иван,1\n0,тут,0\n1,Анна,1\n")
+    with pytest.raises(NerMtlError, match="--labels 0=O"):
+        read_corpus(path)
+    assert labelled(read_corpus(path, labels={"0": "O", "1": "B-PER"})) == [("Иван", "PER"), ("Анна", "PER")]
+
+
+def test_json_min_gives_each_annotated_task_once(write, labelled):
+    def record(number, spans):
+        return {"id": 1, "text": TEXTS[0], "ner": studio(TEXTS[0], spans), "annotator": 1, "annotation_id": number}
+
+    records = [record(1, SPANS[0]) | {"updated_at": "2025"}, record(2, SPANS[0][:1]), {"id": 2, "text": TEXTS[1]}]
+    documents = read_corpus(write("a.json", json.dumps(records)))
+    assert (len(documents), labelled(documents)) == (1, NAMES[:2])
 
 
 def test_a_null_text_is_empty(write):

@@ -64,7 +64,9 @@ def _concatenated(documents: Sequence[Document], gap: str = "") -> tuple[Documen
     """One document, and where each one's spans are in it. Its fields are those that they all share."""
     sentences: list[list[Offsets]] = []
     unknown: list[Offsets] = []
-    relations, moves, scores, span_meta, shift = [], [], {}, {}, 0
+    scores: dict[Span | Relation, float] = {}
+    span_meta: dict[Span, Any] = {}
+    relations, moves, shift = [], [], 0
     for document in documents:
         moved: dict[Any, Any] = {span: span.shifted(shift) for span in document.spans}
         moves.append(dict(moved))

@@ -30,13 +30,16 @@ def _precedence(annotation: Record) -> tuple[bool, str]:
 
 def latest_annotations(path: Path, records: Numbered) -> Numbered:
     """In JSON-MIN and CSV, a task has a record for each annotation, or one with no `annotation_id` if it has none."""
-    if not all(record.keys() >= {"id", "annotation_id", "annotator"} for _, record in records):
+    is_export = any(record.keys() >= {"annotation_id", "annotator"} for _, record in records)
+    if not is_export or not all("id" in record for _, record in records):
         return records
     tasks: dict[str, tuple[int, Record]] = {}
     for line, record in records:
-        if record["annotation_id"] in (None, "") or record.get("was_cancelled") in (True, "True"):
+        # Any list may be spans, as in a file that joins an export with other records.
+        is_new = "annotation_id" not in record and not any(isinstance(value, list) for value in record.values())
+        if is_new or record.get("annotation_id", 0) in (None, "") or record.get("was_cancelled") in (True, "True"):
             note(UNLABELLED, 1, path, line)
-        elif (name := str(record["id"])) in tasks:
+        elif (name := str(record["id"]) if "annotation_id" in record else f"#{len(tasks)}") in tasks:
             note(_OTHER_ANNOTATIONS, 1, path, line)
             tasks[name] = max(tasks[name], (line, record), key=lambda pair: _precedence(pair[1]))
         else:

@@ -13,6 +13,7 @@ from ner_mtl.data.formats.columns import listed
 from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.dataset_rows import grouped_documents
 from ner_mtl.data.formats.extras import EXTRAS, Numbered, Record
+from ner_mtl.data.formats.literals import literal
 from ner_mtl.data.formats.standoff import (
     COUNTINGS,
     LabelledText,
@@ -23,6 +24,7 @@ from ner_mtl.data.formats.standoff import (
     place_mentions,
 )
 from ner_mtl.data.formats.tagged_rows import find_columns, offsets_in, row_documents
+from ner_mtl.data.formats.token_table import TAG_NAMES
 from ner_mtl.data.io.json_values import dotted_items
 from ner_mtl.data.io.tables import find_name
 from ner_mtl.data.options import ReadOptions
@@ -45,7 +47,8 @@ _LABEL_KEYS = ("label", "labels", "type", "entity_type", "entity_group", "tag", 
 _NOT_LABELS = ("tokens", "token_offsets", "unknown", "relations", "sents", "layers", "layer_relations", EXTRAS)
 # What annotation tools add to a record.
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "answer", "username")
-_ADDRESS = re.compile(r"((https?|s3|gs|azure-blob|file)://|/data/|/storage-data/|upload/)\S+")
+_STORED_FILE = re.compile(r"((s3|gs|azure-blob|file)://|/data/(upload|local-files)/|/storage-data/|upload/).+")
+_ADDRESS = re.compile(rf"{_STORED_FILE.pattern}|(https?://|/data/)\S+")
 # Spans and relations as strings: `0 4 PER`, or brat's lines.
 _SPAN_LINES = (
     re.compile(r"(?P<start>\d+) (?P<end>\d+) (?P<label>\S+)"),
@@ -248,7 +251,7 @@ def _joined(text: str, found: _Found) -> _Found:
     """Whole spans from spans of one word each, whose labels have prefixes such as B- and I-."""
     joined: _Found = []
     is_open = False
-    for mention, others in sorted(found, key=lambda pair: pair[0].pieces):
+    for mention, others in sorted(found, key=lambda pair: pair[0].pieces[0]):
         prefix, label = mention.label[0], mention.label[2:]
         (start, end), *_ = mention.pieces
         last, kept = joined[-1] if joined else (mention, others)
@@ -345,7 +348,8 @@ def _first(record: Record, *keys: str) -> Any:
 
 
 def _score(fields: Record) -> float | None:
-    return score if type(score := fields.get("score")) in (int, float) and 0 <= score <= 1e300 else None
+    score: Any = fields.get("score")
+    return score if type(score) in (int, float) and 0 <= score <= 1e300 else None
 
 
 def _document(source: Path, default_id: str, parsed: _Parsed, spans: Sequence[Span | None]) -> Document:
@@ -408,7 +412,7 @@ def _gathered(records: Numbered, options: ReadOptions) -> Numbered | None:
     text_key = find_name(records[0][1], [options.field] if options.field else TEXT_KEYS)
     texts: dict[str, tuple[int, Record]] = {}
     for line, record in records:
-        _, whole = texts.setdefault(str(record.get(text_key or "")), (line, _without(record, keys[:2])))
+        _, whole = texts.setdefault(str(record.get(text_key or "")), (line, _without(record, [keys.start, keys.end])))
         whole.pop(keys.label, None)
         shared = {key for key in whole.keys() & record.keys() if whole[key] == record[key]}
         items = whole.setdefault("entities", [])
@@ -420,13 +424,13 @@ def _gathered(records: Numbered, options: ReadOptions) -> Numbered | None:
 def _check_labels(source: Path, parsed: Sequence[_Parsed]) -> None:
     """Refuse what would pass for spans and is none: pieces of an address, or names that are their own labels."""
     labelled = [each for each in parsed if each.labelled.mentions]
-    if labelled and all(_ADDRESS.fullmatch(each.labelled.text) for each in labelled):
-        text, mentions, *_ = labelled[0].labelled
-        if not any(
-            mention.quote and is_quote(mention.quote, covered_text(text, mention.pieces)) for mention in mentions
-        ):
+    # A text among others may well be just a link.
+    pattern = _ADDRESS if all(_ADDRESS.fullmatch(each.labelled.text) for each in labelled) else _STORED_FILE
+    for line, (text, mentions, counting, _), *_ in labelled:
+        quoted = (each.quote and is_quote(each.quote, covered_text(text, each.pieces)) for each in mentions)
+        if pattern.fullmatch(text) and not counting and not any(quoted):
             problem = f"the export holds addresses, not texts, such as {text!r:.100}"
-            raise InputError(source, f"{problem}; put each file's text in place of its address", labelled[0].line)
+            raise InputError(source, f"{problem}; put each file's text in place of its address", line)
     pairs = [(each.labelled.text, mention) for each in labelled[:_SAMPLE] for mention in each.labelled.mentions]
     if len(pairs) > 1 and all(mention.label == covered_text(text, mention.pieces) for text, mention in pairs):
         problem = f"each label is its span's own text, such as {pairs[0][1].label!r:.60}"
@@ -461,11 +465,27 @@ def _refuse_unused(source: Path, options: ReadOptions, names: Sequence[str], sha
         raise InputError(source, f"--{given[0]} does not apply to records with {shape}")
 
 
+def _is_list(value: Any) -> bool:
+    return isinstance(value, str) and value.startswith("[") and isinstance(literal(value), list)
+
+
+def _with_lists(records: Numbered, options: ReadOptions) -> Numbered:
+    """Data that has been through a table may have its lists as strings."""
+    names = {*SPAN_KEYS, *TAG_NAMES, "tokens", options.spans, options.tags, options.tokens}
+    sample = (item for _, record in records[:_SAMPLE] for item in record.items())
+    keys = {key for key, value in sample if key in names and _is_list(value)}
+
+    def parsed(record: Record) -> Record:
+        return record | {key: literal(record[key]) for key in keys if _is_list(record.get(key))}
+
+    return [(line, parsed(record)) for line, record in records] if keys else records
+
+
 def record_documents(
     source: Path, records: Numbered, options: ReadOptions, classes: dict[str, list[str]] | None = None
 ) -> list[Document]:
     """Records have a text with spans, or tokens with tags. A dataset gives `classes`, the names of numbered tags."""
-    if not records:
+    if not (records := _with_lists(records, options)):
         return []
     span_keys = [] if options.tags else _span_keys(source, records, options)
     is_tagged = not span_keys or (classes is not None and not options.spans)

@@ -115,8 +115,10 @@ def _by_tokens(is_inclusive: bool, record: LabelledText) -> _Tables:
 
 
 _ASTRAL, _CRLF = {"[\U00010000-\U0010ffff]": 2}, {"(?<=\r)\n": 0}
-# The ways of counting that differ only after certain characters, each with what a warning calls it.
-_LOCAL: dict[str, tuple[str, Callable[[LabelledText], _Tables]]] = {
+# A way of counting, with what a warning calls it.
+_Counting = tuple[str, Callable[[LabelledText], _Tables]]
+# Those that differ only after certain characters.
+_LOCAL: dict[str, _Counting] = {
     "characters": ("characters", lambda record: None),
     "utf-16": ("UTF-16 units", partial(_by_width, _ASTRAL)),
     "crlf": ("CRLF as one character", partial(_by_width, _CRLF)),
@@ -124,7 +126,7 @@ _LOCAL: dict[str, tuple[str, Callable[[LabelledText], _Tables]]] = {
     "lf": ("a line break as two characters", partial(_by_width, {"(?<!\r)\n": 2})),
     "nfc": ("й and ё as one character", partial(_by_width, {"[\u0306\u0308]": 0})),
 }
-COUNTINGS = _LOCAL | {
+COUNTINGS: dict[str, _Counting] = _LOCAL | {
     "inclusive": ("the end as a span's last character", partial(_shifted, 0, 1)),
     "from-1": ("from 1, or after a byte-order mark", partial(_shifted, -1, -1)),
     "from-1-inclusive": ("from 1, with the end as a span's last character", partial(_shifted, -1, 0)),

@@ -10,7 +10,7 @@ from ner_mtl.data.formats.label_studio import latest_annotations
 from ner_mtl.data.formats.literals import literal
 from ner_mtl.data.formats.records import RECORD_OPTIONS, SPAN_KEYS, START_KEYS, TEXT_KEYS, record_documents
 from ner_mtl.data.formats.registry import CorpusFormat
-from ner_mtl.data.formats.token_table import TOKEN_NAMES
+from ner_mtl.data.formats.token_table import TAG_NAMES, TOKEN_NAMES
 from ner_mtl.data.io.streams import file_stream
 from ner_mtl.data.io.tables import find_name, named_rows, open_table
 from ner_mtl.data.options import ReadOptions
@@ -23,13 +23,16 @@ _TAGS_CELL = re.compile(rf'(^|[,;\t|] ?)("?{_TAG}( {_TAG})+|"{_TAG}(, ?{_TAG})+)
 
 
 def _recognizes(lines: Sequence[str]) -> bool:
+    tagged = sum(bool(_TAGS_CELL.search(line)) for line in lines)
     for line in lines[:5]:
         names = re.split('[,;\t|"]+', line)
         has_spans = find_name(names, (*SPAN_KEYS[:3], *START_KEYS)) and not find_name(names, TOKEN_NAMES[:-2])
         if find_name(names, ["annotation_id"]) or (has_spans and find_name(names, TEXT_KEYS)):
             return True
+        if tagged and find_name(names, TOKEN_NAMES) and find_name(names, TAG_NAMES):
+            return True
     has_lists = any(len(line) > 12 and _LIST_CELL.search(line) and "]" in line[4:] for line in lines)
-    return has_lists or 3 * sum(bool(_TAGS_CELL.search(line)) for line in lines) > len(lines)
+    return has_lists or 3 * tagged > len(lines)
 
 
 def _is_data(cell: str) -> bool:

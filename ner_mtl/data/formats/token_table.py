@@ -141,7 +141,7 @@ def _tag_scheme(path: Path, table: TokenTable, names: Cells, columns: _Columns) 
     if len(tags) > len(distinct) or is_text or is_numbers:
         raise InputError(path, f"found no column of words followed by a column of tags; {advice}", min(rows))
     if all(map(_is_number, tags)):
-        raise InputError(path, f"the tags are numbers with no names; {advice}", min(rows))
+        raise InputError(path, f"the tags are numbers; name them, as in --labels 0=O,1=B-PER. Or {advice}", min(rows))
     return "words", {}
 
 
@@ -170,6 +170,9 @@ def table_documents(path: Path, table: TokenTable, options: ReadOptions) -> list
     first = next(iter(table.rows.values()))
     names = [name or str(at) for at, name in enumerate(table.header or [""] * len(first), 1)]
     columns = _find_columns(path, table, names, options)
+    if numbered := {tag: name or "O" for tag, name in (options.labels or {}).items() if tag.isdecimal()}:
+        for row in table.rows.values():
+            row[columns.tags] = numbered.get(row[columns.tags], row[columns.tags])
     kind, spelt = _tag_scheme(path, table, names, columns)
     free = [at for at in range(len(names)) if at not in columns]
     has_sentences = columns.sentence is not None or _has_breaks(table)
