@@ -98,7 +98,7 @@ REWRITES = {
     "Wrapped at 64, justified, indented, CRLF": partial(wrap, width=64, margin="    ", end="\r\n", justify=True),
     "Wrapped at 72, quoted": partial(wrap, width=70, margin="> "),
     "Wrapped at 77 to 90, as in a PDF": partial(wrap, width=90, ragged=0.15),
-    "Names in `<b>`": lambda draft: mark_names(draft, ("<b>", "</b>")),
+    "Names in bold HTML tags": lambda draft: mark_names(draft, ("<b>", "</b>")),
     "Names in Markdown marks": lambda draft: mark_names(draft, *((mark, mark) for mark in ("**", "_", "`", "*", "__"))),
     "Names as Markdown links": lambda draft: mark_names(draft, ("[", "](https://example.com/a_b)")),
     "Character references": escape,
