@@ -42,4 +42,6 @@ def _labels_every_token(document: Document) -> bool:
 
 
 def kind_of(documents: Iterable[Document]) -> TaskKind:
-    return "words" if all(map(_labels_every_token, documents)) else "entities"
+    """A blank document fits either kind."""
+    verdicts = (_labels_every_token(document) for document in documents if document.text.strip())
+    return "words" if next(verdicts, False) and all(verdicts) else "entities"

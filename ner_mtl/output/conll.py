@@ -1,5 +1,6 @@
 """A token and its BIO tag a line."""
 
+from dataclasses import replace
 from io import StringIO
 
 from ner_mtl.data.raw_text import Record
@@ -11,7 +12,8 @@ from ner_mtl.runtime.results import Doc
 def _render(doc: Doc, record: Record, job: Job) -> list[str]:
     from ner_mtl.data.formats.conll import write_conll  # other formats need not wait for it
 
-    write_conll([job.document(doc, record)], out := StringIO(), job.tags.kind)
+    document = replace(job.document(doc, record), sentences=None)  # so that words are spelt as a reader sees them
+    write_conll([document], out := StringIO(), job.tags.kind)
     return [out.getvalue()]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ner_mtl.data.raw_text import Record, free_name
 from ner_mtl.output.registry import OutputFormat
-from ner_mtl.runtime.results import Doc, Entity, Relation
+from ner_mtl.runtime.results import Doc, Entity, relation_objects
 
 if TYPE_CHECKING:
     from ner_mtl.output.job import Job
@@ -49,15 +49,6 @@ def _entity_list(entities: list[Entity], normal: bool) -> Iterator[str]:
     for first in range(_ENTITIES_AT_ONCE, len(entities), _ENTITIES_AT_ONCE):
         yield ", " + _entities(entities[first : first + _ENTITIES_AT_ONCE], normal)
     yield "]"
-
-
-def relation_objects(entities: list[Entity], relations: list[Relation]) -> list[dict[str, Any]]:
-    """As a corpus has them: entities are named by their place in the list."""
-    places = {entity[:3]: place for place, entity in enumerate(entities)}
-    return [
-        {"head": places[head[:3]], "tail": places[tail[:3]], "label": label, "score": score}
-        for head, tail, label, score in relations
-    ]
 
 
 def json_line(fields: Mapping[str, Any], doc: Doc, normal: bool) -> Iterator[str]:

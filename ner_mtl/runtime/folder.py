@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ from ner_mtl.tags import RelationSet, TagSet
 FORMAT, VERSION = "ner_mtl model", 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 SHIPPED = Path(__file__).parent.with_name("shipped")
+_has_location = re.compile(rb"location(?<=[\0\x08]location)").search  # after the last byte of its length
 
 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
     onnxruntime.disable_telemetry_events()  # in case it was imported before this package
@@ -34,6 +36,21 @@ def file_record(path: Path) -> dict[str, int]:
         while block := file.read(1 << 20):
             crc = zlib.crc32(block, crc)
     return {"bytes": path.stat().st_size, "crc32": crc}
+
+
+def _weight_files(message: bytes) -> Iterator[str]:
+    """The files that an ONNX graph, or a part of one, says its weights lie in."""
+    if not _has_location(message):
+        return
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    # With no schema: each is the value, field 2, of an entry whose key, field 1, is "location".
+    fields = [(field.field_number, field.data) for field in UnknownFieldSet(Empty.FromString(message))]
+    is_entry = (1, b"location") in fields
+    for number, data in fields:
+        if isinstance(data, bytes):
+            yield from [data.decode()] if is_entry and number == 2 else _weight_files(data)
 
 
 def head_graph_name(task_number: int, part: str) -> str:
@@ -146,7 +163,7 @@ class ModelFolder:
 
     def file(self, name: str) -> Path:
         if name not in self.files:
-            raise self._damaged(f"{MANIFEST} does not list {name}")
+            raise self._damaged(f"{MANIFEST} does not list {name!r:.100}")
         return self._inside(name)
 
     def arrays(self, name: str, prefix: str = "") -> dict[str, NDArray]:
@@ -168,7 +185,9 @@ class ModelFolder:
         return self.session(head_graph_name(list(self.tasks).index(task), part), threads)
 
     def session(self, name: str, threads: int) -> onnxruntime.InferenceSession:
-        """ONNX Runtime itself refuses a graph whose weights are said to lie outside the graph's folder."""
+        """An ONNX graph of the folder, ready to run."""
+        for weights in set(_weight_files(self.file(name).read_bytes())):
+            self.file(weights)  # ONNX Runtime 1.23 would read any file that the graph names
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4

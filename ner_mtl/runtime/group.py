@@ -40,6 +40,16 @@ class Group:
             breaks += [first + at for at in piece.breaks if first + at < limit]
         return np.array(breaks, np.intp)
 
+    def add_token_bounds(self) -> None:
+        """To their documents."""
+        for (doc, piece), first, limit in zip(self._members, self._bounds, self._bounds[1:], strict=False):
+            if doc.token_bounds and (count := limit - first):
+                starts, ends, sentence_ends = doc.token_bounds
+                own = piece.tokens.sentence_ends
+                sentence_ends += [len(starts) + end for end in (*own[: bisect_left(own, count)], count)]
+                for bounds, places in (starts, piece.tokens.starts), (ends, piece.tokens.ends):
+                    bounds += map(piece.offset.__add__, places[:count]) if piece.offset else places[:count]
+
     def given_entities(self, spans: Sequence[Span], labels: Sequence[str]) -> tuple[list[Entity], Mentions]:
         """Those of a document's sorted spans that start in the group's one piece, and have one of `labels`."""
         ((doc, piece),), count = self._members, len(self.words)

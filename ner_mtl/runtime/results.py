@@ -1,11 +1,15 @@
 """What tagging gives."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ner_mtl import document
+from ner_mtl.errors import NerMtlError
 
 Fields = tuple[int, int, str, str, float]
+# Where each token starts and ends, and how many tokens there are up to each sentence's end.
+TokenBounds = tuple[list[int], list[int], list[int]]
 
 
 class _EntityFields(NamedTuple):
@@ -63,13 +67,30 @@ class Relation(NamedTuple):
     score: float
 
 
+def relation_objects(entities: list[Entity], relations: list[Relation]) -> list[dict[str, Any]]:
+    """As a corpus has them: entities are named by their place in the list."""
+    places = {entity[:3]: place for place, entity in enumerate(entities)}
+    return [
+        {"head": places[head[:3]], "tail": places[tail[:3]], "label": label, "score": score}
+        for head, tail, label, score in relations
+    ]
+
+
 @dataclass(slots=True)
 class Doc:
+    """A tagged text.
+
+    Attributes:
+        text: The text as it was given.
+        layers: For each task asked for, its results in text order. A task that labels words has one for every token.
+        relation_layers: For each of those tasks that has a relation head, its relations, by their earlier entity.
+    """
+
     text: str
-    # For each task asked for, its results in text order. A task that labels words has one for every token.
     layers: dict[str, list[Entity]]
-    # For each of those tasks that has a relation head, its relations, ordered by their earlier entity.
     relation_layers: dict[str, list[Relation]] = field(default_factory=dict)
+    # Kept only if the caller chose the tokens, or a task labels words.
+    token_bounds: TokenBounds | None = field(default=None, repr=False, compare=False)
 
     @property
     def entities(self) -> list[Entity]:
@@ -81,15 +102,36 @@ class Doc:
         """Those among `entities`; none if the first task has no relation head."""
         return self.relation_layers.get(next(iter(self.layers)), [])
 
-    def to_document(self, id: str = "") -> document.Document:
-        """The first task's results as labels, with their scores."""
-        spans = {document.Span(*entity[:3]): entity.score for entity in self.entities}
+    def to_document(self, id: str = "", task: str | None = None) -> document.Document:
+        """One task's results as labels, with their scores, as `write_corpus`, `evaluate` and `fit` take them.
+
+        Args:
+            id: The document's name.
+            task: By default, the first. The others are kept in `meta`, under the keys that `ner-mtl tag` writes.
+        """
+        if (task := task or next(iter(self.layers))) not in self.layers:
+            raise NerMtlError(f"the text was not tagged for the task {task!r}, but for: {', '.join(self.layers)}")
+        spans = {document.Span(*entity[:3]): entity.score for entity in self.layers[task]}
         relations = {
             document.Relation(document.Span(*head[:3]), document.Span(*tail[:3]), label): score
-            for head, tail, label, score in self.relations
+            for head, tail, label, score in self.relation_layers.get(task, ())
         }
+        others = {name: found for name, found in self.layers.items() if name != task}
+        related = [name for name in others if name in self.relation_layers]
+        meta = {
+            "layers": {name: [entity._asdict() for entity in found] for name, found in others.items()},
+            "layer_relations": {name: relation_objects(others[name], self.relation_layers[name]) for name in related},
+        }
+        starts, ends, sentence_ends = self.token_bounds or ([], [], [])
+        tokens = list(zip(starts, ends, strict=True))
         return document.Document(
-            id, self.text, list(spans), list(relations), scores=dict([*spans.items(), *relations.items()])
+            id,
+            self.text,
+            list(spans),
+            list(relations),
+            [tokens[first:end] for first, end in pairwise([0, *sentence_ends])] or None,
+            meta={key: value for key, value in meta.items() if value},
+            scores=dict([*spans.items(), *relations.items()]),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,11 +141,13 @@ class Doc:
             task: [(tuple(head), tuple(tail), *rest) for head, tail, *rest in found]
             for task, found in self.relation_layers.items()
         }
-        return _doc, (self.text, layers, relations)
+        return _doc, (self.text, layers, relations, self.token_bounds)
 
 
-def _doc(text: str, layers: dict[str, list[Fields]], relations: dict[str, list[tuple]]) -> Doc:
-    doc = Doc(text, {task: list(map(Context(text).entity, found)) for task, found in layers.items()})
+def _doc(
+    text: str, layers: dict[str, list[Fields]], relations: dict[str, list[tuple]], bounds: TokenBounds | None
+) -> Doc:
+    doc = Doc(text, {task: list(map(Context(text).entity, found)) for task, found in layers.items()}, {}, bounds)
     for task, found in relations.items():
         own = {entity: entity for entity in doc.layers[task]}
         doc.relation_layers[task] = [Relation(own[head], own[tail], label, score) for head, tail, label, score in found]

@@ -22,6 +22,7 @@ from ner_mtl.heads.runtime import Encoded
 from ner_mtl.heads.spans import Mentions
 from ner_mtl.runtime.chunks import Piece, Tokenized, pieces, text_of
 from ner_mtl.runtime.folder import ModelFolder
+from ner_mtl.runtime.forks import this_thread
 from ner_mtl.runtime.group import Group
 from ner_mtl.runtime.results import Doc, Entity, Relation
 
@@ -40,6 +41,7 @@ class _Selection(NamedTuple):
 
     names: tuple[str, ...]
     with_relations: tuple[str, ...]
+    labels_words: bool
     reads_states: bool
     # The tasks' weights side by side; then, to get the states themselves, an identity matrix.
     weights: np.ndarray
@@ -94,7 +96,8 @@ class Tagger:
         tasks = self._selected(task, threshold)
         doc = self._new_doc(text, tasks)
         for piece in pieces(text, self._context, self.language):
-            self._tag(Group([(doc, piece)]), tasks, threshold)
+            with this_thread.running:
+                self._tag(Group([(doc, piece)]), tasks, threshold)
         return doc
 
     def relate(self, text: Text, entities: Iterable[Sequence[Any]], task: str | None = None) -> list[Relation]:
@@ -115,7 +118,8 @@ class Tagger:
             group = Group([(doc, piece)])
             known, mentions = group.given_entities(given, tags.labels)
             if len(known) > 1:
-                links = self._relations[name].links(mentions, self._encode(group, tasks), group.sentence_ends())
+                with this_thread.running:
+                    links = self._relations[name].links(mentions, self._encode(group, tasks), group.sentence_ends())
                 group.add_relations(name, tags.relations.labels, links, mentions.firsts, known)
         return doc.relations
 
@@ -160,7 +164,8 @@ class Tagger:
             joined = np.ascontiguousarray(np.concatenate(weights, 1))
             if len(self._selections) >= _SELECTIONS_KEPT:
                 self._selections.clear()
-            selection = self._selections[names] = _Selection(names, with_relations, reads_states, joined)
+            labels_words = any(self.tasks[name].kind == "words" for name in names)
+            selection = self._selections[names] = _Selection(names, with_relations, labels_words, reads_states, joined)
         return selection
 
     def _tag_all(self, texts: list[Text], tasks: tuple[str, ...], threshold: float | None) -> list[Doc]:
@@ -174,11 +179,15 @@ class Tagger:
                     yield doc, piece
 
         for group in cancellable(groups(all_pieces(), lambda item: item[1].characters, self.group_characters)):
-            self._tag(Group(group), tasks, threshold)
+            with this_thread.running:
+                self._tag(Group(group), tasks, threshold)
             yield from [doc for doc, piece in group if piece.is_last]
 
     def _new_doc(self, text: Text, tasks: _Selection) -> Doc:
-        return Doc(text_of(text), {name: [] for name in tasks.names}, {name: [] for name in tasks.with_relations})
+        doc = Doc(text_of(text), {name: [] for name in tasks.names}, {name: [] for name in tasks.with_relations})
+        if tasks.labels_words or not isinstance(text, str):
+            doc.token_bounds = [], [], []
+        return doc
 
     def _encode(self, group: Group, tasks: _Selection) -> Encoded:
         breaks = group.firm_breaks() if self._context else _NO_BREAKS
@@ -193,6 +202,7 @@ class Tagger:
         """Add the pieces' entities and relations to their documents."""
         if not group.words:
             return
+        group.add_token_bounds()
         encoded, column = self._encode(group, tasks), 0
         for name in tasks.names:
             head = self._heads[name]

@@ -90,6 +90,8 @@ def test_any_damaged_file_is_noticed(copy, load):
         ({"encoder": {}}, "damaged"),
         ({"tasks": [{"name": "news", "kind": "entities", "labels": ["PER"]}]}, "damaged"),
         ({"tasks": [{"name": "news", "kind": "entities", "labels": ["LOC", "ORG", ["PER"]]}]}, "not text"),
+        ({"encoder": {"kind": "os:system", "precisions": ["fp32"], "config": {}}}, "unknown encoder 'os:system'"),
+        ({"tasks": [{"name": "news", "kind": "entities", "labels": [], "head": "os:system"}]}, "unknown head"),
         ({"language": "tlh"}, "unknown language"),
         ({"files": {}}, "does not list"),
         ({"files": {"../beside": {}}}, "leads out"),
@@ -138,7 +140,7 @@ def test_a_graph_reads_weights_only_from_its_folder(copy, location):
     if location == "inside":
         assert ner_mtl.load(copy).task == "news"
     else:
-        with pytest.raises(InputError, match="damaged"):
+        with pytest.raises(InputError, match="does not list"):
             ner_mtl.load(copy)
 
 

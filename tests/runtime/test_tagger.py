@@ -72,7 +72,7 @@ def test_tagging_imports_nothing_of_training(model):
     script = "import sys, ner_mtl; ner_mtl.load(sys.argv[1])('Иван'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, model], text=True).split()
     assert "onnxruntime" in modules
-    assert not {"torch", "onnx", "transformers", "lightning"} & set(modules)
+    assert not {"torch", "onnx", "transformers", "tokenizers", "lightning"} & set(modules)
 
 
 def test_a_dropped_tagger_frees_its_model_at_once(model):
@@ -87,3 +87,25 @@ def test_a_dropped_tagger_frees_its_model_at_once(model):
 def test_ready_made_japanese_words_are_spelt_as_in_raw_text():
     (piece,) = pieces(Tokenized.from_words(["結果", "、", "以上", "。"]), 0, "ja")
     assert piece.tokens.words == ["結果", ",", "以上", "."]
+
+
+FORKS = """
+import itertools, os, signal, sys, threading, ner_mtl
+tagger = ner_mtl.load(sys.argv[1])
+expected = tagger("Иван в Москве")
+def tag():
+    for n in itertools.count():
+        tagger(" ".join(f"Имя{n}я{k}" for k in range(300)))
+threading.Thread(target=tag, daemon=True).start()
+for _ in range(30):
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit(tagger("Иван в Москве") != expected)
+    if os.waitpid(child, 0)[1]:
+        os._exit(1)
+os._exit(0)
+"""
+
+
+def test_a_child_that_is_forked_while_a_thread_tags_can_tag(model):
+    assert subprocess.call([sys.executable, "-c", FORKS, model]) == 0

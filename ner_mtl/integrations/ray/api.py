@@ -13,8 +13,8 @@ from ner_mtl.data.raw_text import free_name
 from ner_mtl.errors import NerMtlError
 from ner_mtl.integrations.ray.cluster import StoredModel, load_stored, store
 from ner_mtl.integrations.ray.cluster import ray_connection as ray_connection
-from ner_mtl.output.jsonl import entity_objects, relation_objects
-from ner_mtl.runtime.results import Doc
+from ner_mtl.output.jsonl import entity_objects
+from ner_mtl.runtime.results import Doc, relation_objects
 from ner_mtl.runtime.tagger import Tasks
 
 _ROWS_AT_ONCE = 4096
