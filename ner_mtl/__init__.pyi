@@ -45,6 +45,7 @@ from .recipes.translate.api import translate as translate
 from .recipes.word2vec import train_vectors as train_vectors
 from .runtime.chunks import Tokenized as Tokenized
 from .runtime.folder import ModelFolder as ModelFolder
+from .runtime.known_names import KnownNames as KnownNames
 from .runtime.results import Doc as Doc, Entity as Entity
 from .runtime.tagger import Tagger as Tagger, load as load
 from .training.api import Run as Run, fit as fit

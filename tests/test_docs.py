@@ -39,9 +39,7 @@ def test_the_tutorial_runs_as_written(tmp_path):
     assert (tmp_path / "tagged.jsonl").exists()
 
 
-@pytest.mark.parametrize(
-    "page", ["README", "README.ru", "docs/from-natasha-and-spacy", "docs/normal-forms"]
-)
+@pytest.mark.parametrize("page", ["README", "README.ru", "docs/from-natasha-and-spacy", "docs/normal-forms"])
 def test_examples_on_the_shipped_model_run(page, capsys):
     exec("".join(code for _, code in blocks(f"{page}.md", "python") if "fit(" not in code), {})
     assert re.search("Вологда|Набережные Челны", capsys.readouterr().out)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import ner_mtl
 from ner_mtl.data.raw_text import RECORD_FORMATS, TEXT_FIELDS, TextOptions
 
 
@@ -14,6 +15,13 @@ def add_model_flags(parser: ArgumentParser) -> None:
     add("--task", type=_names, metavar="NAME", help="a task, or several with commas (default: the model's own)")
     add("--threads", type=int, default=1, metavar="N", help="for each worker; they help transformers (default: 1)")
     add("--precision", choices=("int8", "fp32"), help="default: int8, where the model has it")
+    add("--names", action="append", metavar="FILE", help="a glossary of your own names, which win over the model's")
+    add("--names-encoding", default="utf-8", metavar="NAME", help="of that glossary (default: utf-8)")
+
+
+def load_tagger(arguments: Namespace) -> "ner_mtl.Tagger":
+    names = arguments.names and ner_mtl.KnownNames(arguments.names, arguments.names_encoding)
+    return ner_mtl.load(arguments.model, arguments.task, arguments.threads, arguments.precision, names)
 
 
 def add_text_flags(parser: ArgumentParser) -> None:

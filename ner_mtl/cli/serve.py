@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 
 import ner_mtl
-from ner_mtl.cli.flags import add_model_flags
+from ner_mtl.cli.flags import add_model_flags, load_tagger
 from ner_mtl.integrations.http.limits import Limits
 
 
@@ -26,5 +26,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in `tag`
     names = ["host", "port", "allow_host", "access_log", "workers", *(limit.name for limit in fields(Limits))]
-    tagger = ner_mtl.load(arguments.model, arguments.task, arguments.threads, arguments.precision)
+    tagger = load_tagger(arguments)
     ner_mtl.serve(tagger, **{name: getattr(arguments, name) for name in names})

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 import ner_mtl
-from ner_mtl.cli.flags import add_model_flags, add_text_flags, text_options
+from ner_mtl.cli.flags import add_model_flags, add_text_flags, load_tagger, text_options
 from ner_mtl.errors import NerMtlError
 from ner_mtl.output.registry import BUILT_IN
 
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> None:
     on_ray = arguments.ray or arguments.ray_address
     if arguments.parts and not on_ray:
         raise NerMtlError("--parts needs --ray or --ray-address")
-    tagger = ner_mtl.load(arguments.model, arguments.task, arguments.threads, arguments.precision)
+    tagger = load_tagger(arguments)
     chosen = {name: getattr(arguments, name) for name in ("to", "threshold", "normal")}
     if not on_ray:
         workers = 1 if arguments.workers is None else arguments.workers

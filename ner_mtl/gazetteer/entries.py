@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from ner_mtl.text.spelling import fold
 
+# As a known name's label: the phrase is never an entity.
+NEVER = "O"
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -16,6 +19,8 @@ class Entry:
     source: str = "glossary"
     # How many of the domain's Wikipedia articles link to it.
     links: int = 0
+    # The user's own key for the thing.
+    id: str | None = None
 
 
 def name_key(name: str) -> str:

@@ -1,21 +1,23 @@
 """Reading glossaries: lists and tables of names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.streams import Stream, list_files, open_streams
 from ner_mtl.data.io.tables import find_name, read_table
-from ner_mtl.errors import InputError
-from ner_mtl.gazetteer.entries import Entry, merged, name_key, other_names
+from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.gazetteer.entries import NEVER, Entry, merged, name_key, other_names
 
 _TABLES = (".csv", ".tsv")
 _SUFFIXES = (".txt", *_TABLES)
 _NAME_COLUMNS = ("name", "term", "entity", "title", "термин", "название", "понятие", "имя")
 _LABEL_COLUMNS = ("label", "type", "tag", "class", "метка", "тип", "тег", "класс")
 _ALIAS_COLUMNS = ("alias", "synonym", "синоним", "вариант")
+_ID_COLUMNS = ("id", "qid", "uuid", "code", "key", "ид", "идентификатор", "код", "инн")
 _LONGEST_NAME = 255
 _LINES_BEFORE_HEADER = 5
 _MOST_LABELS = 30
@@ -51,7 +53,9 @@ def clean_label(cell: str) -> str | None:
 
 
 def _has_known_column(cells: Iterable[str]) -> bool:
-    return any(cell.strip(' "').casefold().startswith((*_LABEL_COLUMNS, *_ALIAS_COLUMNS)) for cell in cells)
+    return any(
+        cell.strip(' "').casefold().startswith((*_LABEL_COLUMNS, *_ALIAS_COLUMNS, *_ID_COLUMNS)) for cell in cells
+    )
 
 
 def _is_header(line: str) -> bool:
@@ -98,41 +102,67 @@ def _entry(file: str, number: int, name: str, cells: dict[str, str]) -> Entry:
         raise InputError(file, "this row has no name", number)
     if len(name) > _LONGEST_NAME:
         raise InputError(file, f"a name has at most {_LONGEST_NAME} characters; is this a definition?", number)
-    if label and (label.upper() == "O" or len(label.split()) > 3):
+    if label and len(label.split()) > 2:
         raise InputError(
             file, f"{written.strip()[:40]!r} cannot be a label; write a type such as PER, or nothing", number
         )
     source = _text(cells.get("source", "")) or "glossary"
-    return Entry(
-        name, label, other_names(name, aliases) if aliases else (), source, int(links) if _is_count(links) else 0
-    )
+    id = next((_text(by_first_word[column]) for column in _ID_COLUMNS if column in by_first_word), "")
+    # People also type it as a Cyrillic letter, or a zero.
+    label = NEVER if label and label.upper() in "OО0" else label
+    others = other_names(name, aliases) if aliases else ()
+    return Entry(name, label, others, source, int(links) if _is_count(links) else 0, id or None)
 
 
-def _entries(paths: Iterable[Path | str]) -> Iterator[tuple[str, int, Entry]]:
+def _read(paths: Iterable[Path | str], encoding: str) -> Iterator[tuple[str, int, Entry]]:
     for path in list_files(paths, _SUFFIXES):
         if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx", ".doc", ".json", ".jsonl"):
             raise InputError(path, "a glossary is text or CSV; save it as CSV UTF-8")
-        for stream in open_streams(path, _SUFFIXES, lambda _: None):
+        for stream in open_streams(path, _SUFFIXES, lambda _: None, encoding):
             rows = _table_rows(stream) if stream.suffix in _TABLES else _text_rows(stream)
             for row in progress(rows, "reading entries"):
                 yield stream.name, row[0], _entry(stream.name, *row)
 
 
-def read_vocabulary(*paths: Path | str) -> list[Entry]:
-    """The entries of vocabulary files, glossaries or folders of them, one for each name.
-
-    Labels that differ only in letter case take the first spelling.
-    """
-    entries = []
-    labelled: dict[str, tuple[str, str, int]] = {}
+def _checked(rows: Iterable[tuple[str, int, Entry]], encoding_flag: str) -> Iterator[tuple[str, int, Entry]]:
+    """Labels that differ only in letter case take the first spelling."""
+    labelled: dict[tuple[str, str | None], tuple[str, str, int]] = {}
     spellings: dict[str, str] = {}
-    for file, number, entry in _entries(paths):
-        if entry.label and (first := spellings.setdefault(entry.label.casefold(), entry.label)) != entry.label:
-            entry = replace(entry, label=first)
-        entries.append(entry)
-        if entry.label:
-            label, first_file, first_number = labelled.setdefault(name_key(entry.name), (entry.label, file, number))
-            if label != entry.label:
-                problem = f"{entry.name!r} is {entry.label} here, and {label} at {first_file}:{first_number}"
-                raise InputError(file, f"{problem}; keep one label", number)
+    try:
+        for file, number, entry in rows:
+            if entry.label:
+                own = spellings.setdefault(entry.label.casefold(), entry.label)
+                label, *first = labelled.setdefault((name_key(entry.name), entry.id), (own, file, number))
+                if label != own:
+                    problem = f"{entry.name!r} is {own} here, and {label} at {first[0]}:{first[1]}"
+                    raise InputError(file, f"{problem}; keep one label", number)
+                entry = entry if own == entry.label else replace(entry, label=own)
+            yield file, number, entry
+    except InputError as error:  # a glossary's encoding has a flag of its own
+        raise InputError(error.path, error.problem.replace("--encoding", encoding_flag), error.line) from None
+
+
+def given_entries(names: Mapping[str, str | tuple[str | None, str] | None]) -> list[Entry]:
+    """From a mapping of names to their labels, or to labels and ids."""
+    rows = []
+    for number, (name, value) in enumerate(names.items(), 1):
+        label, id = value if isinstance(value, tuple | list) and len(value) == 2 else (value, "")
+        if not isinstance(name, str) or not isinstance(label, str | None):
+            raise NerMtlError(f"a name maps to a label, or to a label and an id; found {name!r:.60}: {value!r:.60}")
+        rows.append(("names", number, _entry("names", number, name, {"label": label or "", "id": str(id)})))
+    return [entry for *_, entry in _checked(rows, "")]
+
+
+def read_names(paths: Iterable[Path | str | PathLike[str]], encoding: str) -> list[Entry]:
+    """Known names, as they are listed: namesakes may have their own ids."""
+    return [entry for *_, entry in _checked(_read(map(Path, paths), encoding), "--names-encoding")]
+
+
+def read_vocabulary(*paths: Path | str, encoding: str = "utf-8") -> list[Entry]:
+    """The entries of vocabulary files, glossaries or folders of them, one for each name."""
+    entries = []
+    for file, number, entry in _checked(_read(paths, encoding), "--vocabulary.encoding"):
+        if entry.label == NEVER:
+            raise InputError(file, "'O' cannot be a label; write a type such as PER, or nothing", number)
+        entries.append(replace(entry, id=None) if entry.id else entry)
     return merged(entries)

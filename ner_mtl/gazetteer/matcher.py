@@ -1,7 +1,7 @@
 """Finding a vocabulary's entries in text, in any inflection."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from ner_mtl.vectors.navec import frequent_words
 
 # The lemmas of this many of the most frequent words of news are common.
 _COMMON_WORDS = 1500
+_CACHED = 500_000
 
 
 @cache
@@ -92,8 +93,8 @@ class Matcher:
         self.refused = set(range(len(entries)))
         self._root = _Node(())
         self._merged: dict[tuple[_Node, ...], _Node] = {}
-        self._opener = cache(lambda token: self._step(self._root, self.lexicon[token].lemmas))
-        self._verdict = cache(self._judge)
+        self._opener = lru_cache(_CACHED)(lambda token: self._step(self._root, self.lexicon[token].lemmas))
+        self._verdict = lru_cache(_CACHED)(self._judge)
         for number, is_alias, words in progress(entry_forms(entries, self.lexicon), "preparing entries"):
             if self._is_telling(words):
                 self._add(_Form(number, is_alias, words, self._needs_capital(words)))
@@ -144,7 +145,7 @@ class Matcher:
         if is_abbreviation(own):
             return False if is_abbreviation(found) else None
         if form.needs_capital:  # one that opens a sentence tells nothing
-            return None if found.islower() else opens_sentence and not entry.is_name
+            return None if found.islower() and word.is_common else opens_sentence and not entry.is_name
         if word.kind == "function":
             return None
         if word.kind == "other" and entry.nominal_lemmas:

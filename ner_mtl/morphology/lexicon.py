@@ -20,6 +20,7 @@ NOMINAL: tuple[Kind, ...] = ("term", "adjective")
 # A reading less probable than this is unlikely.
 _UNLIKELY = 0.1
 _LONGEST_WORD, _LONGEST_ABBREVIATION = 50, 5
+_MOST_WORDS = 500_000  # kept at once
 
 
 class Word(NamedTuple):
@@ -30,6 +31,7 @@ class Word(NamedTuple):
     kind: Kind
     is_name: bool  # may be a proper name
     is_genitive: bool  # may be
+    is_common: bool  # may be no name
 
 
 def is_abbreviation(token: str) -> bool:
@@ -53,18 +55,18 @@ class Lexicon(dict[str, Word]):
 
     def __missing__(self, token: str) -> Word:
         spelling = fold(token).lower()
-        if spelling not in self:
-            self[spelling] = self._analyse(spelling)
-        self[token] = word = self[spelling]
+        if len(self) > _MOST_WORDS:
+            self.clear()
+        self[token] = self[spelling] = word = self.get(spelling) or self._analyse(spelling)
         return word
 
     def _analyse(self, spelling: str) -> Word:
         if not ("а" <= spelling[-1:] <= "я" and spelling.isalpha() and len(spelling) <= _LONGEST_WORD):
             is_term = spelling[:1].isalpha() and "-" not in spelling
-            return Word(spelling, spelling, (spelling,), (), "term" if is_term else "function", False, True)
+            return Word(spelling, spelling, (spelling,), (), "term" if is_term else "function", False, True, False)
         lemmas: dict[str, bool] = {}
         chances: dict[Kind, float] = {}
-        is_name = is_genitive = False
+        is_name = is_genitive = is_common = False
         for _, tag, lemma, chance, _ in analyzer().parse(spelling):
             kind, is_participle, names, genitive = _traits(tag)
             # A participle's lemma is its verb, whose other forms it should not match.
@@ -72,9 +74,11 @@ class Lexicon(dict[str, Word]):
             lemmas[lemma] = lemmas.get(lemma) or kind in NOMINAL
             chances[kind] = chances.get(kind, 0) + chance
             is_name, is_genitive = is_name or names, is_genitive or genitive
+            is_common = is_common or not names
         kind = max(chances, key=chances.__getitem__)
         if kind == "other":
             kind = next((nominal for nominal in NOMINAL if chances.get(nominal, 0) >= _UNLIKELY), kind)
         every = tuple({**lemmas, spelling: False})
         nominal = tuple(lemma for lemma, is_nominal in lemmas.items() if is_nominal)
-        return Word(spelling, every[0], every, every if nominal == every else nominal, kind, is_name, is_genitive)
+        nominal = every if nominal == every else nominal
+        return Word(spelling, every[0], every, nominal, kind, is_name, is_genitive, is_common)

@@ -29,11 +29,18 @@ def _with_own_fields(fields: Mapping[str, Any], own: Mapping[str, Any], doc: Doc
 
 
 def entity_objects(entities: list[Entity], normal: bool) -> list[dict[str, Any]]:
-    return [entity._asdict() | {"normal": entity.normal} if normal else entity._asdict() for entity in entities]
+    objects = [entity._asdict() | {"normal": entity.normal} if normal else entity._asdict() for entity in entities]
+    if _has_known(entities):
+        return [own | {"id": entity.id} if entity.id else own for own, entity in zip(objects, entities, strict=True)]
+    return objects
+
+
+def _has_known(entities: list[Entity]) -> bool:
+    return bool(entities and entities[0].context and entities[0].context.known)
 
 
 def _entities(entities: list[Entity], normal: bool) -> str:
-    if normal:
+    if normal or _has_known(entities):
         return _encode(entity_objects(entities, normal))[1:-1]
     return ", ".join(
         [

@@ -1,16 +1,16 @@
 """Pieces of text that are tagged together. Their tokens are counted end to end."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import sub
 
 import numpy as np
 
 from ner_mtl.document import Span
 from ner_mtl.heads.relations.pairs import Links
-from ner_mtl.heads.spans import Integers, Mentions, Spans
+from ner_mtl.heads.spans import Integers, Mentions
 from ner_mtl.runtime.chunks import Piece
-from ner_mtl.runtime.results import Context, Doc, Entity, Relation
+from ner_mtl.runtime.results import Context, Doc, Entity, Relation, Row
 from ner_mtl.text.alignment import token_spans
 
 
@@ -62,11 +62,11 @@ class Group:
         entities = [entity((at + s, at + e, label, doc.text[at + s : at + e], 1.0)) for (s, e, label, _), _ in found]
         return entities, Mentions.of([(first, min(end, count), label) for _, (first, end, label) in found], labels)
 
-    def add_entities(self, task: str, labels: Sequence[str], spans: Spans) -> list[Entity]:
+    def add_entities(self, task: str, rows: Iterable[Row]) -> list[Entity]:
         """To their documents. Returns them all."""
         bounds, added = self._bounds, []
         number = limit = 0
-        for first, end, label, score in zip(*map(np.ndarray.tolist, spans), strict=True):
+        for first, end, label, score, known in rows:
             if first >= limit:
                 number = bisect_right(bounds, first, number) - 1
                 doc, piece = self._members[number]
@@ -74,7 +74,9 @@ class Group:
                 offset, starts, ends = piece.offset, piece.tokens.starts, piece.tokens.ends
                 context = (found[0].context if found else None) or Context(doc.text)
             start, stop = offset + starts[first - base], offset + ends[end - 1 - base]
-            found.append(entity := context.entity((start, stop, labels[label], doc.text[start:stop], score)))
+            found.append(entity := context.entity(fields := (start, stop, label, doc.text[start:stop], score)))
+            if known:
+                context.known[fields] = known
             added.append(entity)
         return added
 

@@ -6,10 +6,22 @@ from typing import Any, NamedTuple
 
 from ner_mtl import document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.gazetteer.entries import name_key
 
 Fields = tuple[int, int, str, str, float]
 # Where each token starts and ends, and how many tokens there are up to each sentence's end.
 TokenBounds = tuple[list[int], list[int], list[int]]
+
+
+class Known(NamedTuple):
+    """An entry of the user's known names."""
+
+    name: str
+    id: str | None
+
+
+# A span as its first token, its end, its label and score, and the known names that fit it.
+Row = tuple[int, int, str, float, tuple[Known, ...]]
 
 
 class _EntityFields(NamedTuple):
@@ -26,8 +38,14 @@ class Entity(_EntityFields):
     context: "Context | None" = None
 
     @property
+    def id(self) -> str | None:
+        """That of the known name. None if it has none, or if several entries fit equally well."""
+        ids = {known.id for known in self.context.fitting(self)} if self.context else ()
+        return next(iter(ids)) if len(ids) == 1 else None
+
+    @property
     def normal(self) -> str:
-        """The nominative. The first call works it out for all of the task's entities in the document."""
+        """The nominative, or the known name as it is listed. The first call works it out for the whole document."""
         if self.context:
             return self.context.normal(self)
         alone = Context(self.text)
@@ -37,12 +55,13 @@ class Entity(_EntityFields):
 class Context:
     """What one task found in one text. It holds no `Entity`, so a document is freed without the cycle collector."""
 
-    __slots__ = ("_found", "_normal_forms", "_text")
+    __slots__ = ("_found", "_normal_forms", "_text", "known")
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._found: list[Fields] = []
         self._normal_forms: dict[Fields, str] = {}
+        self.known: dict[Fields, tuple[Known, ...]] = {}
 
     def entity(self, fields: Fields) -> Entity:
         self._found.append(fields)
@@ -50,7 +69,18 @@ class Context:
         entity.context = self
         return entity
 
+    def fitting(self, entity: Entity) -> tuple[Known, ...]:
+        """Белову may be Белов or Белова, and the nominative tells which."""
+        if len(known := self.known.get(entity, ())) < 2:
+            return known
+        nominative = name_key(self._nominative(entity)).lower()
+        return tuple(one for one in known if name_key(one.name).lower() == nominative) or known
+
     def normal(self, entity: Entity) -> str:
+        names = {known.name for known in self.fitting(entity)} if self.known else ()
+        return next(iter(names)) if len(names) == 1 else self._nominative(entity)
+
+    def _nominative(self, entity: Entity) -> str:
         if entity not in self._normal_forms:
             from ner_mtl.normal import normal_forms
 
@@ -132,6 +162,7 @@ class Doc:
             [tokens[first:end] for first, end in pairwise([0, *sentence_ends])] or None,
             meta={key: value for key, value in meta.items() if value},
             scores=dict([*spans.items(), *relations.items()]),
+            span_meta={document.Span(*one[:3]): {"id": one.id} for one in self.layers[task] if one.id},
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -141,13 +172,20 @@ class Doc:
             task: [(tuple(head), tuple(tail), *rest) for head, tail, *rest in found]
             for task, found in self.relation_layers.items()
         }
-        return _doc, (self.text, layers, relations, self.token_bounds)
+        known = context.known if self.entities and (context := self.entities[0].context) else {}
+        return _doc, (self.text, layers, relations, self.token_bounds, known)
 
 
 def _doc(
-    text: str, layers: dict[str, list[Fields]], relations: dict[str, list[tuple]], bounds: TokenBounds | None
+    text: str,
+    layers: dict[str, list[Fields]],
+    relations: dict[str, list[tuple]],
+    bounds: TokenBounds | None,
+    known: dict[Fields, tuple[Known, ...]],
 ) -> Doc:
     doc = Doc(text, {task: list(map(Context(text).entity, found)) for task, found in layers.items()}, {}, bounds)
+    if known and (context := doc.entities[0].context):
+        context.known = known
     for task, found in relations.items():
         own = {entity: entity for entity in doc.layers[task]}
         doc.relation_layers[task] = [Relation(own[head], own[tail], label, score) for head, tail, label, score in found]

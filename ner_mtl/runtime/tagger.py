@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, repeat
 from operator import index
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,12 +19,16 @@ from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.heads.registry import HEADS
 from ner_mtl.heads.relations.runtime import RelationRuntime
 from ner_mtl.heads.runtime import Encoded
-from ner_mtl.heads.spans import Mentions
+from ner_mtl.heads.spans import Mentions, Spans
 from ner_mtl.runtime.chunks import Piece, Tokenized, pieces, text_of
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.forks import this_thread
 from ner_mtl.runtime.group import Group
-from ner_mtl.runtime.results import Doc, Entity, Relation
+from ner_mtl.runtime.results import Doc, Relation, Row
+from ner_mtl.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from ner_mtl.runtime.known_names import KnownNames, Names
 
 Text = str | Tokenized
 Tasks = str | Sequence[str] | None
@@ -57,10 +61,12 @@ class Tagger:
         threads: int = 1,
         precision: str | None = None,
         encoder: Any = None,
+        names: "KnownNames | None" = None,
     ) -> None:
         """`encoder` stands in for the folder's own, in this process."""
         if threads < 1:
             raise NerMtlError(f"threads must be 1 or more, not {threads}")
+        self.names = names
         self.tasks, self.language, self.path = folder.tasks, folder.language, folder.path.resolve()
         with folder.reading():
             precisions = folder.encoder["precisions"]
@@ -81,10 +87,12 @@ class Tagger:
             self.default_task = folder.default_task
             self._default = self._selected(folder.default_task if task is None else task, None)
             self("Проба.", list(self.tasks))  # files that do not fit together fail here, as the folder's fault
+        if names and self.tasks[self.task].kind == "words":
+            raise NerMtlError(f"known names are entities, and the task {self.task} labels every word")
         self._recipe = folder.path.resolve(), folder.fingerprint, self._default.names, threads, self.precision
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, self._recipe
+        return _reopen, (*self._recipe, self.names)
 
     @property
     def task(self) -> str:
@@ -209,15 +217,29 @@ class Tagger:
             width = 0 if head.weights is None else head.weights.shape[1]
             own = Encoded(*encoded[:2], encoded.scores[:, column : (column := column + width)], *encoded[3:])
             spans = head.spans(own, threshold)
-            entities: Sequence[Entity | None] = group.add_entities(name, self.tasks[name].labels, spans)
+            rows, tags = _rows(spans, self.tasks[name].labels), self.tasks[name]
+            if self.names and name == tasks.names[0] and tags.kind != "words":
+                tokens = Tokens(group.words, [], [], group.sentence_ends().tolist())
+                rows = self.names.applied(rows, tokens, may_nest=HEADS[tags.head].is_nested)
             if not (relations := self._relations.get(name)):
+                group.add_entities(name, rows)
                 continue
+            rows = list(rows)
+            # A known name takes over the relations of the model's span in its place.
+            listed = {
+                row[:2] if row[4] else row[:3]: entity
+                for row, entity in zip(rows, group.add_entities(name, rows), strict=True)
+            }
             if threshold is not None:  # rival candidates would confuse the relation head, so it sees the best tagging
-                listed = dict(zip(zip(*spans[:3], strict=True), entities, strict=True))
                 spans = head.spans(own, None)
-                entities = list(map(listed.get, zip(*spans[:3], strict=True)))
+            entities = [listed.get(row[:3]) or listed.get(row[:2]) for row in _rows(spans, tags.labels)]
             links = relations.links(Mentions(*spans[:3]), encoded, group.sentence_ends())
             group.add_relations(name, relations.labels, links, spans[0], entities)
+
+
+def _rows(spans: Spans, labels: Sequence[str]) -> Iterable[Row]:
+    firsts, ends, numbers, scores = map(np.ndarray.tolist, spans)
+    return zip(firsts, ends, map(labels.__getitem__, numbers), scores, repeat(()), strict=False)
 
 
 def load(
@@ -225,6 +247,7 @@ def load(
     task: str | Sequence[str] | None = None,
     threads: int = 1,
     precision: Literal["int8", "fp32"] | None = None,
+    names: "Names | KnownNames | None" = None,
 ) -> Tagger:
     """Open a model for tagging.
 
@@ -233,14 +256,21 @@ def load(
         task: The task whose results are `doc.entities`, or several, of which that is the first.
         threads: Threads that run the network.
         precision: "fp32" gives exactly the trained network's tags. The default is "int8", where the model has it.
+        names: Your own names, which win over the model's: `KnownNames`, or what that takes.
     """
-    return Tagger(ModelFolder(path), task, threads, precision)
+    if names is not None:
+        from ner_mtl.runtime.known_names import KnownNames
+
+        names = names if isinstance(names, KnownNames) else KnownNames(names)
+    return Tagger(ModelFolder(path), task, threads, precision, names=names)
 
 
 @lru_cache(maxsize=1)
-def _reopen(path: Path, fingerprint: int, tasks: tuple[str, ...], threads: int, precision: str) -> Tagger:
+def _reopen(
+    path: Path, fingerprint: int, tasks: tuple[str, ...], threads: int, precision: str, names: "KnownNames | None"
+) -> Tagger:
     """A worker is sent the tagger with each group of texts, and loads it once."""
     folder = ModelFolder(path)
     if folder.fingerprint != fingerprint:
         raise InputError(path, "the model has changed since the tagger was made")
-    return Tagger(folder, tasks, threads, precision)
+    return Tagger(folder, tasks, threads, precision, names=names)

@@ -26,7 +26,7 @@ def saved(folder, name, text):
         (
             "a.CSV",
             "\ufeffСловарь;;\r\n;;\r\nТермин;Тип;Синонимы\r\n"
-            " Пётр\xa0I ;per;Пётр Великий, Пётр Алексеевич\r\nвира\r\n;;\r\n",
+            " Пётр\xa0I ;PER;Пётр Великий, Пётр Алексеевич\r\nвира\r\n;;\r\n",
         ),
         (
             "a.csv",
@@ -113,7 +113,7 @@ def test_an_edited_vocabulary_is_never_lost(tmp_path):
     [
         ({"glossaries": []}, "needs Wikipedia `categories`"),
         ({"dumps": ["a.xml"]}, "`dumps` applies to Wikipedia"),
-        ({"depth": -1}, "`depth` must be at least 0"),
+        ({"depth": -1}, "depth must be at least 0"),
         ({"categories": ["А"], "wikidata_classes": {"PER": "Q5"}}, "as in Q5: PER"),
         ({"categories": ["А"], "wikidata_classes": {"Q5": "o"}}, "as in Q5: PER"),
         ({"categories": ["А|Б"]}, "cannot be the name of a category"),

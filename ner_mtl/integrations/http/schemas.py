@@ -49,6 +49,7 @@ class Entity(_Shape):
     text: str
     score: float = Field(description="The probability of exactly this span with this label.")
     normal: str | None = Field(None, description="The nominative, if it was asked for.")
+    id: str | None = Field(None, description="That of one of the server's known names.")
 
 
 class Relation(_Shape):

@@ -110,16 +110,18 @@ class StoredModel(NamedTuple):
     tasks: tuple[str, ...]
     threads: int
     precision: str
+    names: ray.ObjectRef | None
 
 
 def store(tagger: Tagger, threads: int) -> StoredModel:
     # The workers of a node share one copy of an array, where each would get its own of `bytes`.
     files = {name: np.frombuffer(content, np.uint8) for name, content in read_files(ModelFolder(tagger.path)).items()}
-    return StoredModel(ray.put(files), tuple(tagger("").layers), threads, tagger.precision)
+    names = tagger.names and ray.put(tagger.names)
+    return StoredModel(ray.put(files), tuple(tagger("").layers), threads, tagger.precision, names)
 
 
 @lru_cache(maxsize=1)
 def load_stored(model: StoredModel) -> Tagger:
     """A worker loads it once, and keeps its word cache from task to task."""
     with temporary_copy(ray.get(model.files)) as folder:
-        return Tagger(ModelFolder(folder), *model[1:])
+        return Tagger(ModelFolder(folder), *model[1:4], names=model.names and ray.get(model.names))

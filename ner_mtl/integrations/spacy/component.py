@@ -25,22 +25,26 @@ from ner_mtl.errors import NerMtlError
 from ner_mtl.integrations.spacy.tokens import split_tokens
 from ner_mtl.runtime import results
 from ner_mtl.runtime.folder import MANIFEST, ModelFolder
+from ner_mtl.runtime.known_names import KnownNames, from_bytes
 from ner_mtl.runtime.serialization import read_files, temporary_copy, write_files
 from ner_mtl.runtime.tagger import Tagger
 
-_SETTINGS, _MODEL = "settings.json", "model"
+_SETTINGS, _MODEL, _NAMES = "settings.json", "model", "names"
 
 
 class CarriedModel:
     """A model folder's files in memory, whatever becomes of the folder, and the tagger made from them."""
 
-    def __init__(self, model: str | None, task: str | None, threads: int, precision: str | None) -> None:
-        self.settings: dict[str, Any] = {"model": model, "task": task, "precision": precision}
+    def __init__(
+        self, model: str | None, task: str | None, threads: int, precision: str | None, names: str | None
+    ) -> None:
+        self.settings: dict[str, Any] = {"model": model, "task": task, "precision": precision, "names": names}
+        self._names: KnownNames | None = None
         self._threads = threads
         self._folder: ModelFolder | None = None
         self._files: dict[str, bytes] = {}
         self._taggers: dict[int, Tagger] = {}
-        if model is None:
+        if model is None and names is None:
             self.tagger()
             return
         # spaCy makes a component before it loads it, so a folder that has gone or changed is no error yet.
@@ -49,6 +53,7 @@ class CarriedModel:
 
     def __getstate__(self) -> dict[str, Any]:
         self.files()
+        self.names()
         return vars(self) | {"_taggers": {}}
 
     def _hold(self, path: str | Path | None) -> ModelFolder:
@@ -69,10 +74,18 @@ class CarriedModel:
         self._held()
         return self._files
 
+    def names(self) -> KnownNames | None:
+        if self.settings["names"] and not self._names:
+            self._names = KnownNames(self.settings["names"])
+        return self._names
+
+    def packed_names(self) -> bytes:
+        return names.to_bytes() if (names := self.names()) else b""
+
     def labels(self) -> tuple[str, ...]:
         """The task's, if the model is at hand yet."""
         tags = self._folder and self._folder.tasks.get(self.settings["task"] or self._folder.default_task)
-        return tags.labels if tags else ()
+        return tuple(dict.fromkeys([*(tags.labels if tags else ()), *(self._names.labels if self._names else ())]))
 
     def tagger(self) -> Tagger:
         # A forked process lacks its parent's threads, and would wait for them even to free the parent's tagger.
@@ -81,7 +94,7 @@ class CarriedModel:
             original = self._held().path
             with nullcontext(original) if self._is_at(original) else temporary_copy(self._files) as path:
                 task, precision = self.settings["task"], self.settings["precision"]
-                self._taggers[process] = Tagger(ModelFolder(path), task, self._threads, precision)
+                self._taggers[process] = Tagger(ModelFolder(path), task, self._threads, precision, names=self.names())
         return self._taggers[process]
 
     def save(self, path: Path) -> None:
@@ -92,10 +105,12 @@ class CarriedModel:
                 if (path / MANIFEST).exists():
                     shutil.rmtree(path)
 
-    def load(self, saved: dict[str, Any], path: Path) -> None:
+    def load(self, saved: dict[str, Any], path: Path, names: bytes = b"") -> None:
         """Take the saved model and settings, but for what the config now sets otherwise."""
+        if names and self.settings["names"] in (None, saved["names"]):
+            self._names, self._taggers = from_bytes(names), {}
         if self.settings["model"] in (None, saved["model"]):
-            self.settings = {key: own or saved[key] for key, own in self.settings.items()}
+            self.settings = {key: own or saved.get(key) for key, own in self.settings.items()}
             self._hold(path)
         self.tagger()
 
@@ -105,15 +120,18 @@ def _add_group(doc: Doc, name: str, found: results.Doc) -> None:
     stored = {
         "entities": [(start, end, label, score) for start, end, label, _, score in found.entities],
         "relations": [(head[:3], tail[:3], label, score) for head, tail, label, score in found.relations],
+        "known": {
+            str(at): one.normal for at, one in enumerate(found.entities) if one.context and one in one.context.known
+        },
     }
     doc.spans[name] = SpanGroup(doc, name=name, attrs={KEY: stored})
 
 
 def _exact_spans(doc: Doc, entities: list[results.Entity]) -> list[Span]:
-    spans = [doc.char_span(*entity[:3]) for entity in entities]
+    spans = [doc.char_span(*entity[:3], kb_id=entity.id or "") for entity in entities]
     if any(span is None for span in spans):
         split_tokens(doc, (edge for entity in entities for edge in entity[:2]))
-        spans = [doc.char_span(*entity[:3]) for entity in entities]
+        spans = [doc.char_span(*entity[:3], kb_id=entity.id or "") for entity in entities]
     return spans
 
 
@@ -188,17 +206,20 @@ class Component(Pipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self._model.save(Path(path, _MODEL))
+        with atomic_path(Path(path, _NAMES)) as draft:
+            draft.write_bytes(self._model.packed_names())
         write_whole(Path(path, _SETTINGS), json.dumps(self._model.settings))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._model.load(srsly.read_json(Path(path, _SETTINGS)), Path(path, _MODEL))
+        saved = srsly.read_json(Path(path, _SETTINGS))
+        self._model.load(saved, Path(path, _MODEL), Path(path, _NAMES).read_bytes() if saved.get("names") else b"")
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps([self._model.settings, self._model.files()])
+        return srsly.msgpack_dumps([self._model.settings, self._model.files(), self._model.packed_names()])
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        settings, files = srsly.msgpack_loads(content)
+        settings, files, *names = srsly.msgpack_loads(content)
         with temporary_copy(files) as copy:
-            self._model.load(settings, copy)
+            self._model.load(settings, copy, *names)
         return self

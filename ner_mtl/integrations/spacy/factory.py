@@ -56,6 +56,8 @@ def normal(span: Span) -> str:
         start = span.start_char - around.start_char
         return ner_mtl.normalize(around.text, start, start + len(span.text), span.label_)
     stored, place = found
+    if name := stored.get("known", {}).get(str(place)):
+        return name
     if "normal" not in stored:
         stored["normal"] = normal_forms(span.doc.text, [tuple(entity[:3]) for entity in stored["entities"]])
     return stored["normal"][place]
@@ -83,14 +85,20 @@ Doc.set_extension("ner_mtl_relations", getter=relations, force=True)
 
 @Language.factory(
     "ner_mtl",
-    default_config={"model": None, "task": None, "threads": 1, "precision": None},
+    default_config={"model": None, "task": None, "threads": 1, "precision": None, "names": None},
     assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
     retokenizes=True,
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
 def make_component(
-    nlp: Language, name: str, model: str | None, task: str | None, threads: int, precision: str | None
+    nlp: Language,
+    name: str,
+    model: str | None,
+    task: str | None,
+    threads: int,
+    precision: str | None,
+    names: str | None,
 ) -> Pipe:
     from ner_mtl.integrations.spacy.component import CarriedModel, Component
 
-    return Component(name, CarriedModel(model, task, threads, precision))
+    return Component(name, CarriedModel(model, task, threads, precision, names))

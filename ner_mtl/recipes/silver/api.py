@@ -11,7 +11,7 @@ from ner_mtl._internal.locks import owning
 from ner_mtl._internal.options import as_list, load_options
 from ner_mtl.errors import NerMtlError
 from ner_mtl.gazetteer.entries import Entry
-from ner_mtl.gazetteer.glossary import clean_label
+from ner_mtl.gazetteer.glossary import given_entries
 from ner_mtl.recipes.inputs import Texts, text_files
 from ner_mtl.recipes.silver.estimate import Estimate
 from ner_mtl.recipes.silver.options import STAGES, SilverOptions
@@ -81,7 +81,7 @@ def silver(
         if texts is not None:
             sources.append({"texts.paths": text_files(texts, folder)})
         if isinstance(glossary, Mapping):
-            entries = [Entry(name, clean_label(label or "")) for name, label in glossary.items()]
+            entries = given_entries(glossary)
             write_vocabulary(glossary := folder / ".inputs" / "glossary.csv", entries)
         if glossary is not None:
             sources.append({"vocabulary.glossaries": as_list(glossary)})

@@ -4,7 +4,6 @@ import gc
 import logging
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import chain
@@ -50,8 +49,11 @@ class Stage(NamedTuple):
 
 
 def _vocabulary_recipe(run: "Pipeline") -> Any:
-    options = replace(run.options.vocabulary, contact=None, requests_per_minute=0)
-    return options, contents(options.glossaries), contents(options.exclude), sizes(options.dumps)
+    options = run.options.vocabulary
+    values = vars(options) | {"contact": None, "requests_per_minute": 0}
+    if options.encoding == "utf-8":  # so that a vocabulary that 0.3.0 built is up to date
+        del values["encoding"]
+    return values, contents(options.glossaries), contents(options.exclude), sizes(options.dumps)
 
 
 def _texts_recipe(run: "Pipeline") -> Any:

@@ -77,7 +77,7 @@ def write_vocabulary_stage(options: VocabularyOptions, folder: Path) -> list[Ent
     """Write the vocabulary and the summaries into `folder`, going on from whatever was fetched there before."""
     options.check()
     _check_folder(options, folder)
-    entries = read_vocabulary(*options.glossaries)
+    entries = read_vocabulary(*options.glossaries, encoding=options.encoding)
     if options.categories:
         entries = merged([*entries, *_from_wikipedia(options, folder)])
     if not entries:

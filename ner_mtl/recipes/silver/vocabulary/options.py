@@ -34,6 +34,7 @@ class VocabularyOptions:
         wikidata_classes: Labels for Wikidata classes and their subclasses, such as {Q5: PER}. Needs the network.
         wikidata_aliases: Add Wikidata's aliases in this language, such as ru. Needs the network.
         wikidata_api: Address of the Wikidata API.
+        encoding: That of the glossaries, such as cp1251.
     """
 
     glossaries: list[str] = field(default_factory=list)
@@ -54,6 +55,7 @@ class VocabularyOptions:
     wikidata_classes: dict[str, str] = field(default_factory=dict)
     wikidata_aliases: str | None = None
     wikidata_api: str = "https://www.wikidata.org/w/api.php"
+    encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
         # No shell expands the ~ in a config.

@@ -26,7 +26,7 @@ class Wikipedia:
         self.options = options
         self.seeds = set(map(category_name, options.categories))
         self.skipped = set(map(category_name, options.skip_categories))
-        self.excluded = [entry.name for entry in read_vocabulary(*options.exclude)]
+        self.excluded = [entry.name for entry in read_vocabulary(*options.exclude, encoding=options.encoding)]
         self.dumps = dump_files(options.dumps)
         self.class_labels = {item.upper(): clean_label(label) or "" for item, label in options.wikidata_classes.items()}
         self.asks_wikidata = bool(self.class_labels or options.wikidata_aliases)
