@@ -94,6 +94,11 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def corrected(self) -> Path:
+        """The texts of all corrections so far, which later ones must not undo."""
+        return self.path / "corrected.json"
+
+    @property
     def metrics(self) -> Path:
         """Written last, so it marks a finished run."""
         return self.path / "metrics.json"

@@ -33,6 +33,7 @@ from ner_mtl.run_folder import RunFolder
 from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.tagger import Tagger
 from ner_mtl.training.config import TrainingConfig, resolve_options
+from ner_mtl.training.corrections import Correcting, with_corrections
 from ner_mtl.training.run import Training
 from ner_mtl.training.summary import format_metrics
 from ner_mtl.training.trainer import Loggers, make_trainer
@@ -183,7 +184,7 @@ class _Fitter:
             entries = config.entries(tasks)
             left_out = folder.read_left_out() if is_resumed else _missing(config, entries)
             # The options were given for all the tasks, so one for a head that is left out is no mistake.
-            config = config.settled(entries)
+            config = (config if is_resumed else with_corrections(config, entries)).settled(entries)
             entries = [entry for entry in entries if entry.name not in left_out]
             config = config.leaving_out(left_out)
             _warn_of(left_out)
@@ -204,7 +205,7 @@ class _Fitter:
             torch.set_num_threads(options.threads)
         torch.set_flush_denormal(True)
         settings = config.trainer_options()
-        training = Training(options, entries)
+        training = (Correcting if options.corrections else Training)(options, entries)
         trainer = make_trainer(settings, training, folder, self.callbacks, self.logger)
         return training.train(trainer, folder, self.export, bool(folder.read_left_out()))
 

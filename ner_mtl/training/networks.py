@@ -36,7 +36,7 @@ def initial_network(options: RunOptions) -> Network:
         kind = ENCODERS[model.encoder["kind"]]
     changes = {name: getattr(options.of(kind), name) for name in (*kind.adjustable, *kind.per_run)}
     saved = load_network(model.path, **changes)
-    if not starts_from_shipped(options):
+    if options.corrections or not starts_from_shipped(options):
         return saved
     network = Network(saved.encoder, {})
     for name in (entry.name for entry in task_entries(options.tasks) if entry.name in saved.heads):

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from ner_mtl.data.catalog.named import CORPORA
 from ner_mtl.data.corpus import Corpus
 from ner_mtl.data.splitting.leaks import Leak, drop_leaks, drop_seen
 from ner_mtl.data.tasks import load_tasks, task_sources, tasks_at_hand
@@ -46,14 +47,16 @@ class OldTasks:
         if strangers := given.keys() - names:
             raise NerMtlError(f"--old_tasks names {', '.join(strangers)}, which the --init model does not have")
         old = (RunFolder.sources_of(Path(options.init)) if options.init else {}) | given
-        new = task_sources(options.tasks)
+        new = {} if options.corrections else task_sources(options.tasks)
         # The `--tasks` entry of each task, old and new.
         self.sources = old | new
         loaded = {corpus.name: corpus for corpus in corpora}
         self._old: list[Corpus] = []
+        away = set(CORPORA).difference(tasks_at_hand()) if starts_from_shipped(options) else set()
         for name in names:
             try:
-                source = old.get(name, name)
+                if (source := old.get(name, name)) != new.get(name) and source in away:
+                    raise NerMtlError("It is not downloaded for this.")
                 self._old += [loaded[name]] if source == new.get(name) else load_tasks(source)
             except NerMtlError as error:
                 message = "%s is kept, but not scored or checked for leaks: pass --old_tasks %s=PATH. %s"

@@ -81,6 +81,8 @@ class RunOptions:
         init: A model folder to add the tasks to, or `shipped` for the package's model. It decides the encoder.
         old_tasks: The corpora of the --init model's tasks, as in --tasks, if it has left its run's folder.
         freeze_encoder: Train only the heads. By default, true when --init has tasks that --tasks does not.
+        corrections: Learn all of the corpora, and otherwise keep the --init model's answers. By default, true for up to
+            1,000 new sentences on its own tasks.
         output: The run's folder. By default, a new one under runs/.
         patience: Stop after this many epochs without a better dev score.
         test: Score the test sets at the end. Turn it off while tuning. A path gives the test set of the one task.
@@ -101,6 +103,7 @@ class RunOptions:
     init: str | None = None
     old_tasks: str | None = None
     freeze_encoder: bool | None = None
+    corrections: bool | None = None
     output: str | None = None
     resume: bool = False
     patience: Positive = 10
@@ -121,7 +124,8 @@ class RunOptions:
 def sections() -> dict[str, type]:
     """The options that registered encoders and heads bring, by the first part of their keys."""
     found: dict[str, type] = {}
-    for kind in *ENCODERS.values(), *(head for head in HEADS.values() if head.options is not HeadConfig):
+    kinds: list[EncoderKind | HeadKind] = [*ENCODERS.values(), *HEADS.values()]
+    for kind in (kind for kind in kinds if kind.options is not HeadConfig):
         if kind.name in (*found, *RunOptions.__annotations__, "trainer", "config"):
             raise NerMtlError(f"an encoder or a head cannot be named {kind.name}, as other options are")
         found[kind.name] = kind.options

@@ -1,14 +1,16 @@
 """One training run, from corpora to a model folder and its scores."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
+import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from ner_mtl._internal.files import write_whole
 from ner_mtl.data.corpus import Corpus, Split
 from ner_mtl.data.task_spec import TaskEntry
 from ner_mtl.data.tasks import load_tasks
@@ -17,10 +19,11 @@ from ner_mtl.errors import NerMtlError
 from ner_mtl.evaluation.report import Scores
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.training.callbacks import BestEpoch, Throughput
+from ner_mtl.training.card import CARD, model_card
 from ner_mtl.training.data import MultiTaskData
 from ner_mtl.training.export import save_model
 from ner_mtl.training.heldout import score_documents
-from ner_mtl.training.labels import label_corpus, tag_set
+from ner_mtl.training.labels import Labelled, label_corpus, tag_set
 from ner_mtl.training.module import MultiTaskModule
 from ner_mtl.training.network import Network
 from ner_mtl.training.networks import ensure_head, freeze, initial_network, new_encoder
@@ -45,7 +48,11 @@ class Training:
 
     def __init__(self, options: RunOptions, entries: Sequence[TaskEntry]) -> None:
         self._started = perf_counter()
-        self.options = options = deepcopy(options)
+        self.options = deepcopy(options)
+        self.best, self.throughput = BestEpoch(), Throughput()
+        self._prepare(self.options, entries)
+
+    def _prepare(self, options: RunOptions, entries: Sequence[TaskEntry]) -> None:
         corpora = load_tasks(entries)
         initial = initial_network(options) if options.init else None
         self.old = OldTasks(list(initial.heads) if initial else [], options, corpora)
@@ -63,7 +70,11 @@ class Training:
         for entry in entries:
             network.heads[entry.name].fold = entry.fold
         freeze(network, options, list(labelled))
+        self._prepare_batches(labelled)
+        self.module = MultiTaskModule(network, self.data.dev, options)
 
+    def _prepare_batches(self, labelled: Mapping[str, Labelled]) -> None:
+        network, options = self.network, self.options
         context = max(network.encoder.context, options.data.context)
         tasks = [
             TrainingTask(name, network.heads[name].tags, alignments, context, relations)
@@ -72,8 +83,6 @@ class Training:
         for task in tasks:
             log.info("%s: %d training tokens, labels %s", task.name, task.lengths.sum(), " ".join(task.tags.labels))
         self.data = MultiTaskData(tasks, network.encoder, self.corpora, options.data, options.seed_everything)
-        self.module = MultiTaskModule(network, self.data.dev, options)
-        self.best, self.throughput = BestEpoch(), Throughput()
 
     def _scored_splits(self) -> list[Split]:
         return ["dev", "test"] if self.options.test else ["dev"]
@@ -84,18 +93,17 @@ class Training:
             split: known.get(split) or score_documents(network, corpus.name, corpus.split(split)) for split in splits
         }
 
-    def _task_scores(self, trainer: Trainer) -> dict[str, dict[str, Any]]:
-        device, corpora = trainer.strategy.root_device, self.corpora + self.old.idle
-        scores: dict[str, dict[str, Any]] = {}
-        with trainer.precision_plugin.forward_context():
-            for corpus in corpora:
-                known = {"dev": self.best.dev_scores.get(corpus.name, {})}
-                scores[corpus.name] = self._score(self.network.to(device), corpus, known)
-            if self.options.init:
-                before = initial_network(self.options).to(device)
-                for corpus in corpora:
-                    if corpus.name in self.old.names:
-                        scores[corpus.name]["before"] = self._score(before, corpus, {})
+    def _scores(self, device: torch.device, folder: RunFolder) -> dict[str, Any]:
+        return {"tasks": self._task_scores(device, self.corpora + self.old.idle, self.best.dev_scores)}
+
+    def _task_scores(self, device: torch.device, corpora: Sequence[Corpus], dev: Mapping[str, Scores]) -> Scores:
+        """`dev` holds the scores that are already known."""
+        before = initial_network(self.options).to(device) if self.options.init else None
+        scores: Scores = {}
+        for corpus in corpora:
+            scores[corpus.name] = self._score(self.network.to(device), corpus, {"dev": dev.get(corpus.name, {})})
+            if before and corpus.name in self.old.names:
+                scores[corpus.name]["before"] = self._score(before, corpus, {})
         return scores
 
     def train(self, trainer: Trainer, folder: RunFolder, export: bool, left_out: bool) -> dict[str, Any]:
@@ -115,8 +123,10 @@ class Training:
             # In place of an entity task that was left out, another one is the default.
             first = min(self.corpora, key=lambda corpus: left_out and corpus.kind != "entities")
             save_model(self.network.cpu().eval(), folder.model, self.options.target or first.name)
-        return {
-            "tasks": self._task_scores(trainer),
+        with trainer.precision_plugin.forward_context():
+            scores = self._scores(trainer.strategy.root_device, folder)
+        metrics = {
+            **scores,
             "sources": self.old.sources,
             "dev_score": self.best.score,
             "best_epoch": self.best.epoch,
@@ -127,3 +137,6 @@ class Training:
             "total_seconds": perf_counter() - self._started,
             "dropped_documents": [leak._asdict() for leak in self.leaks],
         }
+        if export:
+            write_whole(folder.model / CARD, model_card(self.network, self.corpora, self.options, metrics))
+        return metrics

@@ -5,8 +5,13 @@ from typing import Any
 
 from ner_mtl.evaluation.report import RELATION_SETTINGS
 
+# With fewer, one span moves a score by five points or more.
+FEWEST_SPANS = 20
+
 
 def _score(scores: dict[str, Any], split: str) -> str:
+    if (spans := scores[split]["exact"]["support"]) < FEWEST_SPANS:
+        return f"not shown, as it has only {spans:.0f} span{'s' * (spans != 1)}"
     score = f"{scores[split]['score']:.2f}"
     return f"{scores['before'][split]['score']:.2f} before, {score} after" if "before" in scores else score
 
@@ -25,8 +30,13 @@ def _rows(scores: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def format_metrics(metrics: dict[str, Any]) -> str:
-    return "\n".join(
+    lines = [
+        f"{task}, corrections: {own['right']} of {own['texts']} are now right, and {own['right_before']} were before"
+        for task, own in metrics.get("corrections", {}).items()
+    ]
+    lines += (
         f"{task}, {measure}: " + "; ".join(f"{split} {figure}" for split, figure in figures.items())
         for task, scores in metrics["tasks"].items()
         for measure, figures in _rows(scores)
     )
+    return "\n".join(lines)

@@ -46,7 +46,9 @@ def inherited_options(options: RunOptions) -> dict[str, Any]:
     with model.reading():
         kind = model.encoder["kind"]
         settings = {f"{kind}.{name}": value for name, value in model.encoder["config"].items()}
-    return {key: value for key, value in settings.items() if is_inherited(key)}
+    # The shipped model's dropout suits the millions of words that it learnt from, and no corpus of a user's.
+    own = [f"{kind}.{name}" for name in ENCODERS[kind].adjustable if starts_from_shipped(options)]
+    return {key: value for key, value in settings.items() if is_inherited(key) and key not in own}
 
 
 def _made_with(model: ModelFolder, init: str) -> dict[str, Any]:
@@ -79,7 +81,9 @@ def _of_encoders(options: RunOptions, values: dict[str, Any], model: ModelFolder
 def _of_frozen_encoder(
     options: RunOptions, values: dict[str, Any], model: ModelFolder, entries: Sequence[TaskEntry]
 ) -> Iterator[Unused]:
-    has_idle_tasks = not starts_from_shipped(options) and model.tasks.keys() - {entry.name for entry in entries}
+    has_idle_tasks = not (options.corrections or starts_from_shipped(options)) and model.tasks.keys() - {
+        entry.name for entry in entries
+    }
     if has_idle_tasks if options.freeze_encoder is None else options.freeze_encoder:
         for key, value in inherited_options(options).items():
             if values.get(key, value) != value:
