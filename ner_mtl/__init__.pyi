@@ -37,6 +37,9 @@ from .recipes.pretrain.api import (
     pretrain as pretrain,
 )
 from .recipes.pretrain.options import PretrainOptions as PretrainOptions
+from .evaluation.error_analysis import Mistake as Mistake
+from .recipes.annotation.active_learning import select_texts as select_texts
+from .recipes.annotation.label_errors import find_label_errors as find_label_errors
 from .recipes.silver.api import Silver as Silver, build_vocabulary as build_vocabulary, silver as silver
 from .recipes.silver.vocabulary.options import VocabularyOptions as VocabularyOptions
 from .recipes.sweep.api import SweepPlan as SweepPlan, SweepReport as SweepReport, sweep as sweep

@@ -5,7 +5,10 @@ import pytest
 from nbclient import NotebookClient
 
 
-@pytest.mark.parametrize(("name", "expected"), [("quick_start", "PER Ольга Соколова"), ("compare_encoders", "p = ")])
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("quick_start", "PER Ольга Соколова"), ("compare_encoders", "p = "), ("new_domain", "DRUG но-шпа A03AD02")],
+)
 def test_the_notebook_runs_on_the_sample(tmp_path, name, expected):
     notebook = nbformat.read(Path(__file__).parent.parent / f"notebooks/{name}.ipynb", as_version=4)
     NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))

@@ -1,5 +1,6 @@
 """What goes to a terminal: log levels, and users' text made safe to show."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -29,3 +30,9 @@ def log_level(level: int, *names: str) -> Iterator[None]:
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(level)
         yield
+
+
+def printable_json(value: object, indent: int | None = None) -> str:
+    """With escapes for the controls and line breaks that JSON allows as they are."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: rf"\u{ord(match[0]):04x}", text)

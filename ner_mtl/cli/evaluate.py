@@ -1,12 +1,11 @@
 """`ner-mtl evaluate`"""
 
-import json
-import re
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
 from ner_mtl._internal.files import open_text_output
+from ner_mtl._internal.logs import printable_json
 from ner_mtl.cli.corpus_flags import add_corpus_flags, add_task_flags, corpus_options, given_tasks
 from ner_mtl.data.corpus import SPLITS
 from ner_mtl.data.label_map import parse_label_map
@@ -33,16 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--factru-answers", type=Path, metavar="DIR", help="write .task1 files for the FactRuEval scorer")
     add("--by-tag", action="store_true", help="also score each token's BIO tag, with the mean weighted by support")
     add("--one-label", action="store_true", help="the same, with all entity types counted as one")
+    add("--confusion", action="store_true", help="also print which labels are taken for which")
     add("--json", action="store_true", help="print the scores as JSON")
     add("--precision", choices=["int8", "fp32"], help="as in `ner-mtl tag`")
     add("--threads", type=int, default=1)
     add_corpus_flags(parser)
-
-
-def _json(value: object, indent: int | None = None) -> str:
-    """With escapes for the controls and line breaks that JSON allows as they are."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: rf"\u{ord(match[0]):04x}", text)
 
 
 def run(arguments: Namespace) -> None:
@@ -76,12 +70,16 @@ def run(arguments: Namespace) -> None:
         if arguments.errors:
             out = drafts.enter_context(open_text_output(arguments.errors))
             for result in results:
-                out.writelines(_json({"corpus": result.name, **one._asdict()}) + "\n" for one in result.mistakes())
+                out.writelines(
+                    printable_json({"corpus": result.name, **one._asdict()}) + "\n" for one in result.mistakes()
+                )
             out.flush()
         if arguments.factru_answers:
             write_factru_answers(results[0].predictions, arguments.factru_answers)
     views = arguments.by_tag, arguments.one_label
     if arguments.json:
-        print(_json({result.name: result.scores(*views) for result in results}, indent=1))
+        print(printable_json({result.name: result.scores(*views) for result in results}, indent=1))
     else:
-        print(*(result.report(arguments.show_errors, *views) + "\n" for result in results), sep="\n")
+        print(
+            *(result.report(arguments.show_errors, *views, arguments.confusion) + "\n" for result in results), sep="\n"
+        )

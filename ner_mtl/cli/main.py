@@ -15,6 +15,8 @@ COMMANDS = {
     "evaluate": "score a model on a corpus and list its errors",
     "inspect": "show what is in corpora, and what they share",
     "convert": "write a corpus in another format",
+    "select": "choose the texts most worth labelling next, and pre-annotate them",
+    "audit": "list a corpus's likely label errors",
     "vectors": "train word2vec on raw text",
     "silver": "label raw text from a vocabulary, as a corpus to train on",
     "translate": "translate a corpus, to pretrain on it",

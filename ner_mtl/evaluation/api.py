@@ -108,7 +108,11 @@ def _score_model(tagger: Tagger, entry: TaskEntry, request: Request) -> tuple[st
     tags = tagger.tasks[task]
     if tags.kind != kind_of(gold) and (tags.kind == "words" or labels_in(gold).isdisjoint(tags.labels)):
         raise NerMtlError(f"the task {task} labels {tags.kind}, and the corpus {entry.name} labels {kind_of(gold)}")
-    own = {*tags.labels, *(tags.relations.labels if tags.relations else ())}
+    own = {
+        *tags.labels,
+        *(tagger.names.labels if tagger.names else ()),
+        *(tags.relations.labels if tags.relations else ()),
+    }
     _check_labels(entry.name, gold, own, request)
     gold = [relabel(document, request.labels) for document in gold]
     title = f"{entry.name}, {split}" + f", by the head {task}" * (task not in (entry.name, request.task))

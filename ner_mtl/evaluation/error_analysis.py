@@ -1,8 +1,10 @@
 """A document's mistakes, each with its kind and its surroundings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ner_mtl._internal.logs import printable
 from ner_mtl.document import Document, Relation, Span
 from ner_mtl.evaluation.matching import overlapping
 from ner_mtl.evaluation.scorer import Judged
@@ -11,15 +13,26 @@ _MARGIN = 40
 
 
 class Mistake(NamedTuple):
+    """A place where gold labels and a prediction differ.
+
+    Attributes:
+        kind: "missed", "spurious", "label" (right offsets), "boundary", "missed relation" or "spurious relation".
+        score: The confidence in the prediction, if there is one.
+    """
+
     document: str
-    # "missed", "spurious", "label" (right offsets) or "boundary" (overlapping a span of the other side);
-    # "missed relation" or "spurious relation", given the gold entities
     kind: str
     start: int
     end: int
     gold: str
     predicted: str
     context: str
+    score: float | None = None
+
+    def __str__(self) -> str:
+        sides = f"gold {self.gold or '-'}, predicted {self.predicted or '-'}"
+        score = "" if self.score is None else f" ({self.score:.2f})"
+        return f"  {self.kind}: {sides}{score}\n    {printable(self.document)}: {self.context}"
 
 
 def _one_line(text: str) -> str:
@@ -40,7 +53,9 @@ def _mistake(
     start, end = min(span.start for span in spans), max(span.end for span in spans)
     context = f"{text[max(start - _MARGIN, 0) : start]}[{text[start:end]}]{text[end : end + _MARGIN]}"
     sides = (" + ".join(_shown(text, item) for item in side) for side in (gold, predicted))
-    return Mistake(document.id, kind, start, end, *map(_one_line, (*sides, context)))
+    score = max((document.scores[item] for item in predicted if item in document.scores), default=None)
+    shown, found, around = map(_one_line, (*sides, context))
+    return Mistake(document.id, kind, start, end, shown, found, around, score)
 
 
 def _flat_mistakes(document: Document, gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[Mistake]:
@@ -74,6 +89,7 @@ def _keys(span: Span) -> list[tuple]:
 
 def find_mistakes(judged: Judged, is_nested: bool = False) -> Iterator[Mistake]:
     document, _, gold, predicted = judged
+    document = replace(document, scores=predicted.scores or {})
     yield from (_nested_mistakes if is_nested else _flat_mistakes)(document, gold.spans, predicted.spans)
     wanted, found = set(gold.relations), set(predicted.relations_on_gold)
     yield from (_mistake(document, "missed relation", [relation], []) for relation in sorted(wanted - found))

@@ -42,7 +42,8 @@ def tag_and_judge(tagger: Tagger, task: str, gold: Sequence[Document], labels: L
     tags = tagger.tasks[task]
     own_label = _renamed(tags.labels, labels)
     relation_set = tags.relations and RelationSet(tuple(_renamed(tags.relations.labels, labels)), (), 0)
-    tags = replace(tags, labels=tuple(own_label), relations=relation_set)
+    named = _renamed(tagger.names.labels, labels) if tagger.names and tags.kind != "words" else {}
+    tags = replace(tags, labels=tuple(own_label | named), relations=relation_set)
     documents = [replace(document, language=tagger.language) for document in gold]
     texts = [Tokenized(document.text, document_tokens(document, tags.kind)) for document in documents]
     tagged = progress(tagger.pipe(texts, task=task), task, len(texts), "doc")
@@ -58,7 +59,9 @@ def tag_and_judge(tagger: Tagger, task: str, gold: Sequence[Document], labels: L
                 for head, tail, label, _ in tagger.relate(text, given, task)
                 if (new := new_label(label, labels))
             ]
-        judged.append(judge(document, text.tokens, Prediction(found.spans, found.relations, on_gold), tags))
+        judged.append(
+            judge(document, text.tokens, Prediction(found.spans, found.relations, on_gold, found.scores), tags)
+        )
     return Outcome(tags, judged)
 
 
@@ -130,7 +133,7 @@ def judge_predictions(predictions: Sequence[Document], gold: Sequence[Document],
     for document, found in zip(gold, predictions, strict=True):
         tokens = document_tokens(replace(document, language=language), kind)
         local = [one for one in found.relations if sentence_of(tokens, one.head) == sentence_of(tokens, one.tail)]
-        judged.append(judge(document, tokens, Prediction(sorted(found.spans), local, local), tags))
+        judged.append(judge(document, tokens, Prediction(sorted(found.spans), local, local, found.scores), tags))
     if inner := sum(len(document.spans) - len(gold_of(document, tags.head).spans) for document in gold):
         log.info("The predictions are flat, so inner gold spans are left out: %d. NAME:nested counts them.", inner)
     return Outcome(tags, judged)

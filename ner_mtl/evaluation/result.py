@@ -90,13 +90,29 @@ class Evaluation:
         }
 
     def mistakes(self) -> list[Mistake]:
-        """Every error, with its document, kind, offsets and surroundings."""
-        return [
-            mistake
-            for tags, judged in self._folds
-            for each in judged
-            for mistake in find_mistakes(each, is_nested(tags.head))
+        """Every error, with its document, kind, offsets and surroundings. The most confident come first."""
+        judged = ((each, is_nested(tags.head)) for tags, own in self._folds for each in own)
+        return sorted((one for pair in judged for one in find_mistakes(*pair)), key=lambda one: -(one.score or 0))
+
+    @property
+    def confusion(self) -> Counter[tuple[str | None, str | None]]:
+        """Counts by gold and predicted label. None is for the side that has no span at those offsets."""
+        counts: Counter[tuple[str | None, str | None]] = Counter()
+        for _, _, gold, predicted in (each for fold in self._folds for each in fold.judged):
+            ours, theirs = ({span[:2]: span.label for span in side.spans} for side in (gold, predicted))
+            counts.update((ours.get(place), theirs.get(place)) for place in ours.keys() | theirs.keys())
+        return counts
+
+    def _confusion_table(self) -> str:
+        counts = self.confusion
+        labels = [*sorted({label for pair in counts for label in pair if label}), None]
+        names = [printable(label or "none") for label in labels]
+        rows = [["gold \\ predicted", *names]]
+        rows += [
+            [name, *(str(counts[gold, one] or ".") for one in labels)] for name, gold in zip(names, labels, strict=True)
         ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
     def _table(self, scores: Scores) -> Iterator[str]:
         documents = sum(len(fold.judged) for fold in self._folds)
@@ -106,16 +122,14 @@ class Evaluation:
             rows = [*scores[view]["by_tag"].items(), ("weighted mean", scores[view]["weighted"])]
             yield "\n" + format_table(rows, view.replace("_", " "))
 
-    def report(self, errors: int = 10, by_tag: bool = False, one_label: bool = False) -> str:
+    def report(self, errors: int = 10, by_tag: bool = False, one_label: bool = False, confusion: bool = False) -> str:
         """The table, the errors by kind, and the first `errors` of them. See `scores` for the rest."""
         mistakes = self.mistakes()
         kinds = Counter(mistake.kind for mistake in mistakes)
         lines = list(self._table(self.scores(by_tag, one_label)))
+        lines += ["", self._confusion_table(), ""] if confusion else []
         lines.append("errors: " + (", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) or "none"))
-        for mistake in mistakes[:errors]:
-            lines.append(f"  {mistake.kind}: gold {mistake.gold or '-'}, predicted {mistake.predicted or '-'}")
-            lines.append(f"    {printable(mistake.document)}: {mistake.context}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *map(str, mistakes[:errors])])
 
     def __repr__(self) -> str:
         return "\n".join(self._table(self._scores))

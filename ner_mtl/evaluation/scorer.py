@@ -1,6 +1,6 @@
 """A task's scores: counts for each document, and figures from their sum. Training and `evaluate` both use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ class Prediction(NamedTuple):
     # Among the predicted spans, and among the gold ones.
     relations: Sequence[Relation] = ()
     relations_on_gold: Sequence[Relation] = ()
+    scores: Mapping[Span | Relation, float] | None = None
 
 
 class Judged(NamedTuple):
@@ -43,7 +44,7 @@ def judge(document: Document, tokens: Tokens, predicted: Prediction, tags: TagSe
     spans, found = document.scorable(gold.spans), document.scorable(predicted.spans)
     known = {*spans, *found} if tags.relations else set()
     local, on_predicted, on_gold = (
-        [each for each in relations if known.issuperset(each[:2])] for relations in (local, *predicted[1:])
+        [each for each in relations if known.issuperset(each[:2])] for relations in (local, *predicted[1:3])
     )
     # Markup at a span's edge is no part of it, on either side.
     spans, found = ([trimmed(tokens, span) for span in some] for some in (spans, found))
@@ -51,7 +52,7 @@ def judge(document: Document, tokens: Tokens, predicted: Prediction, tags: TagSe
         [Relation(trimmed(tokens, head), trimmed(tokens, tail), label) for head, tail, label in relations]
         for relations in (local, on_predicted, on_gold)
     )
-    return Judged(document, tokens, Gold(spans, local), Prediction(found, on_predicted, on_gold))
+    return Judged(document, tokens, Gold(spans, local), Prediction(found, on_predicted, on_gold, predicted.scores))
 
 
 class Scorer:

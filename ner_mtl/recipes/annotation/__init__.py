@@ -1,0 +1,1 @@
+"""Less labelling: the texts worth labelling next, and the labels worth a second look."""
