@@ -72,7 +72,7 @@ def test_an_everyday_word_in_the_glossary_is_unknown_unless_trusted(tmp_path, tr
 
 def test_an_entry_that_the_text_lacks_gets_sentences_for_training_only(tmp_path):
     result, _, found = run(tmp_path, GLOSSARY | {"острый аппендицит": "Болезнь"})
-    assert sum(count for (name, _), count in found.items() if "аппендицит" in name) == 3
+    assert sum(count for (name, _), count in found.items() if "аппендицит" in name) == 15
     splits = ner_mtl.read_splits(result.corpus)
     assert not any(one.id.startswith("swapped") for one in splits["dev"] + splits["test"])
 

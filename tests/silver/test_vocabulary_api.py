@@ -24,7 +24,7 @@ ITEMS = {
 }
 PARENTS = {"Q3624078": ["Q43229", "Q6256"], "Q515": ["Q8"], "Q8": ["Q486972"], "Q7": ["Q9"], "Q9": ["Q7"]}
 SITE = {"action": "query", "meta": "siteinfo"}
-CLASSES = {"Q5": "PER", "Q6256": "LOC", "q486972": "loc", "Q43229": "ORG"}
+CLASSES = {"Q5": "PER", "Q6256": "LOC", "q486972": "LOC", "Q43229": "ORG"}
 
 
 @pytest.fixture

@@ -32,9 +32,9 @@ class Candidates:
         """Each document comes with what the general model found in it."""
         numbers = {"|": 0}  # stands before and after every sentence
         rows: list[tuple[int, int, int, int, int]] = [(0, 0, 0, 0, 0)]
-        matches, tagged = [], []
+        matches, tagged = list[tuple[int, int, Mention]](), list[tuple[int, int, Mention]]()
         for number, (document, general) in enumerate(documents):
-            tokens, places, first, passage = tokenize(document.text), [], 0, rows[-1][4] + 1
+            tokens, places, first, passage = tokenize(document.text), list[int](), 0, rows[-1][4] + 1
             for end in tokens.sentence_ends:
                 places += range(len(rows), len(rows) + end - first)
                 own = zip(tokens.words[first:end], tokens.starts[first:end], tokens.ends[first:end], strict=True)

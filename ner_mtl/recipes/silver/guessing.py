@@ -22,6 +22,8 @@ _DOUBT = 0.4
 _LENGTH_BONUS = 2.5
 # An entry is an everyday word if it is this unlike the others, this common in news, and matches this often.
 _UNLIKE, _COMMON_RANK, _MANY_MATCHES, _SHARE_OF_MATCHES = 0.05, 20_000, 20, 0.02
+# Unless this share of the hidden entries is found, being unlike the others means little.
+_LEAST_FOUND = 0.25
 _MOST_ENTRIES, _LIKELY_TYPES, _OTHER_TYPES = 10_000, 5_000, 5_000
 
 
@@ -41,7 +43,7 @@ class Guesser:
         self._listed, distinct = np.unique(entries.keys, return_index=True)
         some = rng.permutation(distinct)[:_MOST_ENTRIES]
         self._termhood = Termhood(entries[some], sample.phrases, sample.lemma_counts)
-        self._label = LabelChooser(entries[some], [labels[number] for number in some])
+        self._label = LabelChooser(entries[some], [labels[number] for number in some.tolist()])
         features = sample.features(self._termhood, self._listed)
         self._centre, self._spread = features.mean(0), features.std(0) + 1e-3
         self._sample = sample, (features := self._scaled(features))
@@ -68,7 +70,7 @@ class Guesser:
             found += int((fitted(chances * (folds != fold)).posterior(hidden, 1) > self._threshold).sum())
         matched = sample.is_match.sum()
         missed = (self._model.posterior(features, passages) * sample.counts)[is_new].sum()
-        everyday = self._everyday_lemmas(sample, features)
+        everyday = self._everyday_lemmas(sample, features) if found >= _LEAST_FOUND * seen else []
         self.estimate = Estimate(seen, found / seen, float(matched / (matched + missed)), everyday=everyday)
 
     def _scaled(self, features: NDArray) -> NDArray:

@@ -133,7 +133,7 @@ class Labelling:
         numbered = zip(accumulate(sizes, initial=0), self._consistent(usual, "unifying"), strict=False)
         for _, part in groupby(numbered, lambda pair: pair[0] * count // total):
             block = [unified for _, unified in part]
-            self._guessed(block, guesser and self._candidates(block), guesser)
+            self._guessed(block, self._candidates(block) if guesser else None, guesser)
             yield from (document for document, _ in block)
 
     def write(self, path: Path, estimate_path: Path) -> None:

@@ -90,11 +90,12 @@ class CorpusOptions:
     Args:
         keep_empty: Keep the sentences that have no entity. By default, as `unify.unknown`.
         swaps: With `unify.unknown`, copy this many sentences for each rare entry, with it in place of a match.
+            By default 3, and up to 15 if there are few.
         join: General corpora, as in --tasks, to add to it. Their labels should be those of the general model.
     """
 
     keep_empty: bool | None = None
-    swaps: Count = 3
+    swaps: Count | None = None
     join: str = ""
 
 

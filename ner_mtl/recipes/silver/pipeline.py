@@ -177,7 +177,7 @@ class Pipeline:
         if not (unify.unknown if options.keep_empty is None else options.keep_empty):
             documents = map(Annotated.with_entities, documents)
         (rare,) = read_rows(self.folder / RARE, list[int])
-        each = options.swaps * unify.unknown
+        each = options.swaps if unify.unknown else 0
         copies = frames.copies([self._entries[number] for number in rare], each, unify.label, self.options.seed)
         matcher = Matcher(self._entries, self._lexicon) if self.inputs.joined and unify.unknown else None
         others = (joined_documents(corpus, matcher) for corpus in self.inputs.joined)

@@ -15,6 +15,8 @@ _FEWEST_FRAMES = 20
 _LONGEST_FRAME = 300  # characters
 # At most so many copies are made, or one for each sentence that can be copied.
 _MOST_COPIES = 10_000
+# A few entries get more copies each, or else the model would hardly see them.
+_USUAL_COPIES = 1_000
 
 
 def _case_of(name: str) -> str | None:
@@ -77,10 +79,11 @@ class Frames:
                             self._frames[match.label.casefold()].append((frame, match))
             yield document
 
-    def copies(self, entries: Sequence[Entry], each: int, label: str, seed: int) -> Iterator[Annotated]:
+    def copies(self, entries: Sequence[Entry], each: int | None, label: str, seed: int) -> Iterator[Annotated]:
         """`label` is for entries with none. Those that may be proper names are left to the general model."""
         rng, lexicon, every = random.Random(seed), Lexicon(), [one for own in self._frames.values() for one in own]
         entries = [entry for entry in entries if entry.label or not lexicon[entry.name.split()[0]].is_name]
+        each = min(max(_USUAL_COPIES // max(len(entries), 1), 3), 15) if each is None else each
         wanted = rng.sample(entries * each, min(len(entries) * each, max(_MOST_COPIES, len(every))))
         for number, entry in enumerate(wanted if len(every) >= _FEWEST_FRAMES else (), 1):
             own = self._frames.get((entry.label or label).casefold(), [])

@@ -84,7 +84,7 @@ class LabelChooser:
         self._only = labels[0]
         self._model = None
         if len(set(labels)) > 1:
-            self._model = LogisticRegression(C=3, max_iter=300).fit(self._features(entries), labels)
+            self._model = LogisticRegression(alpha=1 / 3, max_iter=300).fit(self._features(entries), labels)
 
     def _features(self, phrases: Phrases) -> Any:
         lemmas, columns = np.unique(phrases.words.lemma_of[phrases.tokens[phrases.mask]], return_inverse=True)
