@@ -35,7 +35,7 @@ def test_the_tutorial_runs_as_written(tmp_path):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGTERM)
-    assert re.search(r'"text": ?"12%"', (tmp_path / "log").read_text(encoding="utf-8"))
+    assert re.search(r'"text": ?"5 млн рублей"', (tmp_path / "log").read_text(encoding="utf-8"))
     assert (tmp_path / "tagged.jsonl").exists()
 
 

@@ -30,7 +30,7 @@ def imported_libraries():
 
 def test_a_missing_library_is_answered_with_its_extra():
     base = re.findall(r"^\w+", SETUP["options"]["install_requires"].replace("-", "_"), re.MULTILINE)
-    optional = imported_libraries().difference(base)
+    optional = imported_libraries().difference(base, ["gensim", "google"])  # google is protobuf
     assert "torch" in optional
     for name in sorted(optional):
         with pytest.raises(SystemExit) as stop, command_line():

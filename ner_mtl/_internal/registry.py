@@ -23,8 +23,10 @@ class Registry(Mapping[str, Component]):
         self._has_entry_points = False
 
     def register(self, name: str, component: Component | str) -> None:
-        if self._entries.setdefault(name, component) is not component:
-            raise NerMtlError(f"there is already a {self._what} named {name}")
+        """An entry point's module may register its component too."""
+        known = self._entries.setdefault(name, component)
+        if known is not component and resolved(known) is not component:
+            raise NerMtlError(f"the {self._what} {name} is already registered")
 
     def _all(self) -> dict[str, Component | str]:
         if not self._has_entry_points:  # the search takes longer than tagging a page

@@ -1,7 +1,5 @@
 """Turning what a user can mend into one line and an exit code."""
 
-import atexit
-import gc
 import io
 import logging
 import os
@@ -17,9 +15,8 @@ from ner_mtl.errors import NO_ROOM, NerMtlError
 
 # The modules that each extra in setup.cfg brings.
 _EXTRAS = {
-    "train": "jsonargparse lightning matplotlib msgspec mwparserfromhell onnx optuna requests "
+    "train": "docstring_parser jsonargparse lightning matplotlib msgspec mwparserfromhell onnx optuna psutil requests "
     "scipy sentencepiece sklearn sqlalchemy torch torchcrf torchmetrics transformers yaml",
-    "vectors": "gensim",
     "serve": "fastapi pydantic starlette uvicorn",
     "spacy": "spacy srsly",
     "datasets": "datasets",
@@ -42,6 +39,8 @@ def _message(error: BaseException | None) -> str | None:
     """None for an error that is ours to mend."""
     if isinstance(error, NerMtlError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and (error.name or "").startswith("gensim"):
+        return "this needs gensim, which has no wheel for Python 3.14; see docs/install.md for how to install it"
     if isinstance(error, ModuleNotFoundError) and (extra := _EXTRA_OF.get((error.name or "").partition(".")[0])):
         return (
             f"this needs {error.name}, from the {extra} extra. "
@@ -86,7 +85,6 @@ def command_line() -> Iterator[None]:
     thread_hook, threading.excepthook = threading.excepthook, _report_from_thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    atexit.register(gc.freeze)  # or else the exit would spend seconds on torch's objects
     try:
         with log_level(logging.INFO, log.name), _unwinding_on_sigterm(), seldom_collecting(20_000):
             yield

@@ -44,7 +44,7 @@ class Head(nn.Module, ABC):
     @staticmethod
     def targets(tags: TagSet, spans: Sequence[TokenSpan], lengths: Integers, is_unknown: Mask) -> NDArray:
         """What `loss` gets: tag numbers [T, B], or with unknown tokens a mask [T, B, K] of the tags allowed."""
-        joined = tags.encode(spans, lengths.sum())
+        joined = tags.encode(spans, int(lengths.sum()))
         return side_by_side(joined if is_unknown is None else tags.allowed(joined, is_unknown), lengths)
 
     @abstractmethod

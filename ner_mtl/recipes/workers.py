@@ -4,7 +4,6 @@
 Here, all that is run again is the one call.
 """
 
-import gc
 import logging
 import os
 import pickle
@@ -111,4 +110,3 @@ def _answer(request: Path) -> None:
 if __name__ == "__main__":
     with seldom_collecting(20_000):
         _answer(Path(sys.argv[1]))
-    gc.freeze()  # or else the exit would spend seconds on torch's objects

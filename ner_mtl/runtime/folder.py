@@ -10,9 +10,8 @@ from dataclasses import asdict
 from operator import index
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
-import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
 
@@ -21,13 +20,13 @@ from ner_mtl.document import Language
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.tags import RelationSet, TagSet
 
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
 FORMAT, VERSION = "ner_mtl model", 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 SHIPPED = Path(__file__).parent.with_name("shipped")
 _has_location = re.compile(rb"location(?<=[\0\x08]location)").search  # after the last byte of its length
-
-if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
-    onnxruntime.disable_telemetry_events()  # in case it was imported before this package
 
 
 def file_record(path: Path) -> dict[str, int]:
@@ -180,12 +179,16 @@ class ModelFolder:
         """By their names in the head's torch module."""
         return self.arrays(WEIGHTS, f"head_list.{list(self.tasks).index(task)}.")
 
-    def head_session(self, task: str, part: str, threads: int) -> onnxruntime.InferenceSession:
+    def head_session(self, task: str, part: str, threads: int) -> "InferenceSession":
         """The graph that the task's head exported is the part "spans"."""
         return self.session(head_graph_name(list(self.tasks).index(task), part), threads)
 
-    def session(self, name: str, threads: int) -> onnxruntime.InferenceSession:
+    def session(self, name: str, threads: int) -> "InferenceSession":
         """An ONNX graph of the folder, ready to run."""
+        import onnxruntime
+
+        if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+            onnxruntime.disable_telemetry_events()  # in case it was imported before this package
         for weights in set(_weight_files(self.file(name).read_bytes())):
             self.file(weights)  # ONNX Runtime 1.23 would read any file that the graph names
         options = onnxruntime.SessionOptions()

@@ -107,7 +107,8 @@ def test_folds_are_averaged_and_each_is_evaluated_on_its_own_test_set(train, cor
     (tmp_path / "metrics.json").unlink()
     assert train(f"people:mlp={corpus}", tmp_path, "--resume") == metrics
     (tmp_path / "metrics.json").unlink()
-    (tmp_path / "corpora.crc").write_text("of other documents")
+    (tmp_path / "stages.json").unlink()
+    (tmp_path / "corpora.crc").write_text("of other documents, as 0.3.0 kept it")
     with pytest.raises(NerMtlError, match="corpora have changed"):
         train(f"people:mlp={corpus}", tmp_path, "--resume")
 

@@ -14,8 +14,8 @@ import ner_mtl
 from ner_mtl import evaluate
 from ner_mtl.cli.main import main
 from ner_mtl.data.tasks import load_tasks
+from ner_mtl.encoders.bilstm import features
 from ner_mtl.errors import InputError
-from ner_mtl.runtime import stored_features
 from ner_mtl.runtime.folder import SHIPPED, ModelFolder
 from ner_mtl.training.old_tasks import OldTasks
 from ner_mtl.training.options import RunOptions
@@ -96,10 +96,10 @@ def test_the_command_gives_normal_forms_on_request(tmp_path):
 
 
 def test_its_vectors_are_navec_and_other_vectors_are_refused(monkeypatch):
-    ours, navec = stored_features.load_word_features(ModelFolder(None)).vectors, load_vectors("navec")
+    ours, navec = features.WordFeatures.load(ModelFolder(None)).vectors, load_vectors("navec")
     assert ours.words == navec.words
     assert np.array_equal(ours.table[1:, : navec.table.shape[1]], navec.table[1:])
-    monkeypatch.setattr(stored_features, "navec_codes", lambda: np.zeros((9, 100), np.uint8))
+    monkeypatch.setattr(features, "navec_codes", lambda: np.zeros((9, 100), np.uint8))
     with pytest.raises(InputError, match="reinstall natasha"):
         ner_mtl.load()
 

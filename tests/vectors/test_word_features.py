@@ -2,8 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 
 from ner_mtl.encoders.bilstm.characters import Alphabet
 from ner_mtl.errors import InputError
@@ -19,7 +17,7 @@ def lookup(vectors, *words):
 
 
 def keyed_vectors():
-    keyed = KeyedVectors(2)
+    keyed = pytest.importorskip("gensim.models").KeyedVectors(2)
     keyed.add_vectors(["Ёлка", "тверь_PROPN", "елка"], TABLE)
     return keyed
 
@@ -38,8 +36,9 @@ def test_a_text_file_saved_on_windows(tmp_path):
 
 
 def test_a_fasttext_model(tmp_path):
-    model = FastText([["ель", "и", "дуб"]] * 3, vector_size=4, min_count=1, bucket=50, workers=1)
-    save_facebook_model(model, str(tmp_path / "model.bin"))
+    fasttext = pytest.importorskip("gensim.models.fasttext")
+    model = fasttext.FastText([["ель", "и", "дуб"]] * 3, vector_size=4, min_count=1, bucket=50, workers=1)
+    fasttext.save_facebook_model(model, str(tmp_path / "model.bin"))
     (oak,) = lookup(load_vectors(str(tmp_path / "model.bin")), "дуб")
     np.testing.assert_allclose(oak / oak[0], model.wv["дуб"] / model.wv["дуб"][0], rtol=1e-2)
 

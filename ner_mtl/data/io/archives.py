@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ner_mtl._internal.progress import progress
 from ner_mtl.data.io.damage import MOST_BYTES, check_growth, damage_reported
@@ -19,13 +19,11 @@ _Admit = Callable[[str, int], None]
 
 
 class _Header(tarfile.TarInfo):
-    @classmethod
-    def frombuf(cls, *arguments: Any) -> Self:
-        """tarfile reads a long name or an extended header into memory, whatever its size."""
-        header = super().frombuf(*arguments)
-        if header.type in b"xgXLK" and not 0 <= header.size <= _LONGEST_HEADER:
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. It would read a long name or an extended header whatever its size."""
+        if self.type in b"xgXLK" and not 0 <= self.size <= _LONGEST_HEADER:
             raise ValueError("a member's header is damaged")
-        return header
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def is_archive(path: Path) -> bool:

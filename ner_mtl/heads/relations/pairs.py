@@ -75,8 +75,8 @@ class Candidates:
         tokens = slice(int(firsts[0]), int(ends.max()))
         passages = np.searchsorted(self._passage_ends, firsts, "right")
         firsts, ends = firsts - tokens.start + 1, ends - tokens.start + 1
-        words = firsts[:, None] + np.arange(min((ends - firsts).max(), _ENTITY_WORDS))
-        places = places.reshape(-1, 2)
+        words = firsts[:, None] + np.arange(min(int((ends - firsts).max()), _ENTITY_WORDS))
+        places = places.reshape(-1, 2)  # type: ignore[assignment]
         opening, closing = ends[places].min(1, keepdims=True), firsts[places].max(1, keepdims=True)
         between = np.hstack([opening + np.arange(_BETWEEN_WORDS), closing - 1 - np.arange(_BETWEEN_WORDS)])
         between *= (opening <= between) & (between < closing)

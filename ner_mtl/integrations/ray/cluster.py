@@ -116,7 +116,7 @@ class StoredModel(NamedTuple):
 def store(tagger: Tagger, threads: int) -> StoredModel:
     # The workers of a node share one copy of an array, where each would get its own of `bytes`.
     files = {name: np.frombuffer(content, np.uint8) for name, content in read_files(ModelFolder(tagger.path)).items()}
-    names = tagger.names and ray.put(tagger.names)
+    names = ray.put(tagger.names) if tagger.names else None
     return StoredModel(ray.put(files), tuple(tagger("").layers), threads, tagger.precision, names)
 
 
@@ -124,4 +124,4 @@ def store(tagger: Tagger, threads: int) -> StoredModel:
 def load_stored(model: StoredModel) -> Tagger:
     """A worker loads it once, and keeps its word cache from task to task."""
     with temporary_copy(ray.get(model.files)) as folder:
-        return Tagger(ModelFolder(folder), *model[1:4], names=model.names and ray.get(model.names))
+        return Tagger(ModelFolder(folder), *model[1:4], names=ray.get(model.names) if model.names else None)

@@ -66,7 +66,8 @@ def benchmark(
     """
     folder, threads = Path(output), threads_each(workers, threads)
     with owning(folder):
-        task_sets = [task_spec(own, folder) for own in ([tasks] if isinstance(tasks, str | Mapping) else tasks or ())]
+        several: Any = [tasks] if isinstance(tasks, str | Mapping) else tasks or ()
+        task_sets = [task_spec(own, folder) for own in several]
         planned = load_plan(BenchmarkPlan, as_config(plan), rows=rows, tasks=task_sets or None, seeds=seeds)
         every = Config(planned.rows)
         for name in map(str.strip, encoders.split(",") if isinstance(encoders, str) else encoders):

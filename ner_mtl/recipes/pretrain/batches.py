@@ -53,7 +53,7 @@ class Plan:
     def _round(self, number: int) -> list[Batch]:
         epoch, place = divmod(number, self._rounds)
         first = np.random.default_rng([self.seed, 0, epoch]).permutation(self._rounds)[place]
-        passages = [passage for corpus in self.corpora for passage in corpus.every(self._rounds, first)]
+        passages = [passage for corpus in self.corpora for passage in corpus.every(self._rounds, int(first))]
         rng = np.random.default_rng([self.seed, 1, number])
         batches = deal(passages, self.buckets, self._round_steps * self.width, rng)
         # A device with nothing to do would leave the others waiting.
