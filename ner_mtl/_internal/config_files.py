@@ -93,7 +93,7 @@ class _Reader:
             return self._read_mapping(node, *keys)
         try:
             return self.loader.construct_object(node, deep=True)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise self._error(f"{node.value!r} is not of type {node.tag.removeprefix(_TAG)}", node) from None
 
     def _read_mapping(self, node: yaml.MappingNode, *keys: str | int) -> dict[str, Any]:
@@ -129,7 +129,7 @@ def read_config(path: str | PathLike[str]) -> Config:
         raise InputError(path, f"not YAML: {error.problem}", mark.line + 1 if mark else None) from None
     except RecursionError:
         raise InputError(path, "is nested too deeply, or holds an alias of itself") from None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(path, "not YAML: a bad escape", reader.loader.line + 1) from None
     if not isinstance(values, dict):
         raise InputError(path, "expected lines of `key: value`", root.start_mark.line + 1 if root else 1)

@@ -79,7 +79,7 @@ def _identity(file: Path | IO[Any]) -> tuple[int, int] | None:
     """What all the names and links of one regular file share."""
     try:
         status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) and status.st_ino else None
 

@@ -13,7 +13,7 @@ from functools import cache, reduce
 from itertools import pairwise
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import docstring_parser
 from jsonargparse import ArgumentError, ArgumentParser, Namespace
@@ -26,7 +26,6 @@ __all__ = ["Config", "Source", "load_options", "options_parser", "parse_flags", 
 
 _MOST_BASES = 20
 
-Options = TypeVar("Options")
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
@@ -159,7 +158,7 @@ def parse_value(parser: ArgumentParser, given: Config, key: str) -> Any:
     return parse(value)
 
 
-def build_options(options: type[Options], parser: ArgumentParser, given: Config, group: str = "") -> Options:
+def build_options[Options](options: type[Options], parser: ArgumentParser, given: Config, group: str = "") -> Options:
     """The dataclass at the keys that start with `group`, with its bounds checked."""
 
     def checked(hint: Any, value: Any, *keys: str | int) -> Any:
@@ -212,7 +211,7 @@ def _parser_of(options: type) -> ArgumentParser:
     return parser
 
 
-def load_options(options: type[Options], *sources: Source) -> Options:
+def load_options[Options](options: type[Options], *sources: Source) -> Options:
     """Build a dataclass whose fields all have defaults. An error names the key, and its file and line.
 
     Args:

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
-from typing import TypeVar
 
 from ner_mtl.errors import NerMtlError
 
-Component = TypeVar("Component")
 
-
-def resolved(given: Component | str) -> Component:
+def resolved[Component](given: Component | str) -> Component:
     """Itself, or what "module:name" stands for."""
     return resolve_name(given) if isinstance(given, str) else given
 
 
-class Registry(Mapping[str, Component]):
+class Registry[Component](Mapping[str, Component]):
     """A name is only ever a key here, so a file that names a kind cannot choose what is imported."""
 
     def __init__(self, what: str, group: str, built_in: Mapping[str, Component | str]) -> None:

@@ -5,17 +5,13 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from threading import Thread
-from typing import TypeVar
 
 from ner_mtl.errors import NerMtlError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CHARACTERS_PER_ITEM = 40  # so that a group of empty texts ends too
 
 
-def groups(
+def groups[Item](
     items: Iterable[Item], characters: Callable[[Item], int], limit: int, is_idle: Callable[[], bool] = bool
 ) -> Iterator[list[Item]]:
     """A group ends when it is full or the source is idle. If the source fails, what it gave before comes first."""
@@ -47,7 +43,9 @@ def _start_worker() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def map_in_workers(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+def map_in_workers[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+) -> Iterator[Result]:
     """Like `map`, in order, with a few items for each process under way."""
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context

@@ -125,7 +125,7 @@ def _weight(name: str, given: Any) -> float:
     try:
         if 0 < (weight := float(given)) < math.inf:
             return weight
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise NerMtlError(f"the weight of {name} must be a number above 0, not {given!r:.60}")
 

@@ -15,7 +15,7 @@ def _span(text: str, given: Any) -> Span:
     try:
         start, end, label = given[:3]
         pieces = [(index(left), index(right)) for left, right in getattr(given, "fragments", ()) or [(start, end)]]
-    except (TypeError, ValueError, KeyError):
+    except TypeError, ValueError, KeyError:
         raise ValueError(f"a span is Span(start, end, label) with whole offsets; found {given!r:.80}") from None
     if not isinstance(label, str) or not label.strip():
         raise ValueError(f"a label must be a name; found {label!r:.80}")

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import ner_mtl
 from ner_mtl._internal.files import STANDARD_INPUT, atomic_path, check_not_among, is_stream, open_output, same_as_output
@@ -25,8 +25,7 @@ from ner_mtl.runtime.tagger import Tagger
 log = logging.getLogger(__name__)
 
 FilePath = str | os.PathLike[str]
-Result = TypeVar("Result")
-Work = Callable[[list[Record]], Iterable[Result]]
+type Work[Result] = Callable[[list[Record]], Iterable[Result]]
 
 
 class Plan(NamedTuple):
@@ -135,15 +134,15 @@ def _input_is_idle() -> bool:
     """Lines that come one by one, from a keyboard or a live pipe, are answered at once."""
     try:
         return not select.select([sys.stdin], [], [], 0)[0]
-    except (OSError, ValueError):  # Windows selects on sockets only
+    except OSError, ValueError:  # Windows selects on sockets only
         return sys.stdin.isatty()
 
 
-def _listed(work: Work[Result], records: list[Record]) -> list[Result]:
+def _listed[Result](work: Work[Result], records: list[Record]) -> list[Result]:
     return list(work(records))
 
 
-def _results(work: Work[Result], shares: Iterable[list[Record]], workers: int) -> Iterator[Result]:
+def _results[Result](work: Work[Result], shares: Iterable[list[Record]], workers: int) -> Iterator[Result]:
     results = map(work, shares) if workers == 1 else map_in_workers(partial(_listed, work), shares, workers)
     return chain.from_iterable(results)
 
@@ -166,7 +165,7 @@ def check_workers(workers: int, form: OutputFormat) -> None:
         raise NerMtlError(f"workers must be 1 or more, not {workers}")
     try:
         pickle.dumps(form if workers > 1 else None)
-    except (pickle.PicklingError, AttributeError):
+    except pickle.PicklingError, AttributeError:
         raise NerMtlError(f"for several workers, the functions of {form.name} must be at the top of a module") from None
 
 

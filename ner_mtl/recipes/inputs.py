@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, is_dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from ner_mtl._internal.bounds import Seed
 from ner_mtl._internal.options import Config, load_options, read_config
@@ -17,7 +17,6 @@ from ner_mtl.data.task_spec import Tasks, task_entries
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 
-Plan = TypeVar("Plan")
 StrPath = str | os.PathLike[str]
 # A file or folder, or several items. Among those, a `Path` is a file or folder and a string is a text.
 Texts = StrPath | Iterable[StrPath | Document]
@@ -50,7 +49,7 @@ def given(**keywords: Any) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if value is not None}
 
 
-def load_plan(kind: type[Plan], config: Config, **overrides: Any) -> Plan:
+def load_plan[Plan](kind: type[Plan], config: Config, **overrides: Any) -> Plan:
     """Overrides of None are passed over. The plan's mappings keep their file and lines, for later errors."""
     plan = load_options(kind, config, overrides := given(**overrides))
     for name, value in vars(plan).items():

@@ -15,13 +15,12 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, TypeVar
+from typing import Self
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
 from ner_mtl._internal.logs import PrintableFormatter
 from ner_mtl.errors import NerMtlError
 
-Result = TypeVar("Result")
 _REPLY = "NER_MTL_WORKER_REPLY"
 
 
@@ -56,7 +55,7 @@ class Workers:
         for process in self._started:
             process.wait()
 
-    def call(
+    def call[Result](
         self, function: Callable[[], Result], log: Path | None = None, environment: Mapping[str, str] = {}
     ) -> Result:
         """From any thread. The process's output is added to `log`, or else is shown."""
@@ -78,7 +77,7 @@ class Workers:
         return result
 
 
-def call_apart(function: Callable[[], Result]) -> Result:
+def call_apart[Result](function: Callable[[], Result]) -> Result:
     with Workers() as workers:
         return workers.call(function)
 

@@ -155,7 +155,7 @@ class ModelFolder:
         except UnknownComponent as error:
             problem = f"the model needs a package that is not installed or not imported: {error}"
             raise InputError(self.path, problem.partition("; choose from")[0]) from error
-        except (NerMtlError, PermissionError, ImportError, MemoryError):
+        except NerMtlError, PermissionError, ImportError, MemoryError:
             raise
         except Exception as error:
             raise self._damaged(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}") from error

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 def navec_path() -> Path:
-    """natasha is never imported: that is slow, and its morphology does not start on Python 3.11."""
+    """natasha is never imported: that is slow, and its morphology does not start on today's Python."""
     natasha = find_spec("natasha")
     if natasha is None or natasha.origin is None:
         raise ModuleNotFoundError(name="natasha")

@@ -66,7 +66,7 @@ def _read_tables(paths: list[Path]) -> "Table":
                 table = pyarrow.ipc.open_file(content).read_all()
             table.validate(full=True)
             tables.append(table.cast(tables[0].schema) if tables else table)
-        except (pyarrow.ArrowException, OSError, ValueError):
+        except pyarrow.ArrowException, OSError, ValueError:
             problem = (
                 "it is a Git LFS pointer" if content.startswith(b"version ") else "it is cut short, damaged or not one"
             )

@@ -140,7 +140,7 @@ def _blamed_on(source: Path) -> Iterator[None]:
     """spaCy's parsers share no narrower kind of error."""
     try:
         yield
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         raise
     except Exception:
         raise InputError(source, "cannot be read as a spaCy DocBin: it is cut short, damaged or not one") from None

@@ -50,7 +50,7 @@ def extras_checked(source: Path, problem: str) -> Iterator[None]:
     """The functions below take extras on trust, and fail in these ways on ones of another shape."""
     try:
         yield
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+    except AttributeError, LookupError, OverflowError, TypeError, ValueError:
         raise InputError(source, problem) from None
 
 

@@ -57,7 +57,7 @@ def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as zip
         return codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         problem = f"unknown encoding {encoding!r:.60}; --encoding takes a name such as utf-8, cp1251, koi8-r or utf-16"
         raise NerMtlError(problem) from None
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from ner_mtl._internal.files import atomic_path
 from ner_mtl._internal.progress import progress
 from ner_mtl.errors import InputError
-
-Row = TypeVar("Row")
 
 _BUFFER = 1 << 20
 
@@ -21,7 +18,7 @@ def write_rows(path: Path, rows: Iterable[object]) -> None:
         file.writelines(encode(row) + b"\n" for row in rows)
 
 
-def read_rows(path: Path, kind: type[Row], doing: str | None = None) -> Iterator[Row]:
+def read_rows[Row](path: Path, kind: type[Row], doing: str | None = None) -> Iterator[Row]:
     """With `doing`, a terminal shows progress."""
     decode, size, is_hidden = msgspec.json.Decoder(kind).decode, path.stat().st_size, None if doing else True
     with (

@@ -48,7 +48,7 @@ class _BusyError(Exception):
                 if retry_after.isdecimal()
                 else parsedate_to_datetime(retry_after).timestamp() - time()
             )
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             self.wait = 0
 
 
@@ -101,7 +101,7 @@ class Client:
             raise NerMtlError(f"{url} answered {status}")
         try:
             reply = msgspec.json.decode(response.content, type=Reply)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise NerMtlError(f"{url} did not answer in JSON; an API's address ends in /api.php") from None
         if isinstance(problem := reply.get("error"), dict):
             code = str(problem.get("code"))

@@ -55,7 +55,7 @@ class DumpFile:
         except EOFError:
             return
 
-    def chunks(self, start: int) -> Generator[bytes, None, None]:
+    def chunks(self, start: int) -> Generator[bytes]:
         """The XML from `start`. A file that is cut off just ends: only the XML can show that it is whole."""
         with damage_reported(self.path), self.path.open("rb") as file:
             for chunk in (self._bzip2 if self.path.suffix.lower() == ".bz2" else self._other)(file, start):
