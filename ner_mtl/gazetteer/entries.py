@@ -1,10 +1,13 @@
 """An entry of a vocabulary, and merging entries that have one name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 
 from ner_mtl.text.spelling import fold
 
+# Glossary files, or a mapping from names to labels, or to labels and ids.
+Names = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, str | tuple[str | None, str] | None]
 # As a known name's label: the phrase is never an entity.
 NEVER = "O"
 

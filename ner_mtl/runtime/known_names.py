@@ -10,7 +10,7 @@ from typing import Any
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
 from ner_mtl.errors import NerMtlError
-from ner_mtl.gazetteer.entries import NEVER, Entry
+from ner_mtl.gazetteer.entries import NEVER, Entry, Names
 from ner_mtl.gazetteer.glossary import given_entries, read_names
 from ner_mtl.gazetteer.matcher import Match, Matcher
 from ner_mtl.normal.labels import Kind, kind_of
@@ -19,8 +19,6 @@ from ner_mtl.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
-StrPath = str | PathLike[str]
-Names = StrPath | Sequence[StrPath] | Mapping[str, str | tuple[str | None, str] | None]
 _UNLABELLED = "MISC"
 
 

@@ -6,16 +6,18 @@ from functools import lru_cache, partial
 from itertools import chain, repeat
 from operator import index
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+import ner_mtl
 from ner_mtl._internal.cancellation import cancellable
 from ner_mtl._internal.registry import resolved
 from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.document import Span
 from ner_mtl.encoders.registry import ENCODERS
 from ner_mtl.errors import InputError, NerMtlError
+from ner_mtl.gazetteer.entries import Names
 from ner_mtl.heads.registry import HEADS
 from ner_mtl.heads.relations.runtime import RelationRuntime
 from ner_mtl.heads.runtime import Encoded
@@ -26,9 +28,6 @@ from ner_mtl.runtime.forks import this_thread
 from ner_mtl.runtime.group import Group
 from ner_mtl.runtime.results import Doc, Relation, Row
 from ner_mtl.text.tokens import Tokens
-
-if TYPE_CHECKING:
-    from ner_mtl.runtime.known_names import KnownNames, Names
 
 Text = str | Tokenized
 Tasks = str | Sequence[str] | None
@@ -61,7 +60,7 @@ class Tagger:
         threads: int = 1,
         precision: str | None = None,
         encoder: Any = None,
-        names: "KnownNames | None" = None,
+        names: ner_mtl.KnownNames | None = None,
     ) -> None:
         """`encoder` stands in for the folder's own, in this process."""
         if threads < 1:
@@ -247,7 +246,7 @@ def load(
     task: str | Sequence[str] | None = None,
     threads: int = 1,
     precision: Literal["int8", "fp32"] | None = None,
-    names: "Names | KnownNames | None" = None,
+    names: Names | ner_mtl.KnownNames | None = None,
 ) -> Tagger:
     """Open a model for tagging.
 
@@ -259,15 +258,13 @@ def load(
         names: Your own names, which win over the model's: `KnownNames`, or what that takes.
     """
     if names is not None:
-        from ner_mtl.runtime.known_names import KnownNames
-
-        names = names if isinstance(names, KnownNames) else KnownNames(names)
+        names = names if isinstance(names, ner_mtl.KnownNames) else ner_mtl.KnownNames(names)
     return Tagger(ModelFolder(path), task, threads, precision, names=names)
 
 
 @lru_cache(maxsize=1)
 def _reopen(
-    path: Path, fingerprint: int, tasks: tuple[str, ...], threads: int, precision: str, names: "KnownNames | None"
+    path: Path, fingerprint: int, tasks: tuple[str, ...], threads: int, precision: str, names: ner_mtl.KnownNames | None
 ) -> Tagger:
     """A worker is sent the tagger with each group of texts, and loads it once."""
     folder = ModelFolder(path)

@@ -11,10 +11,11 @@ import ner_mtl
 from ner_mtl.data.io.parquet import is_text
 from ner_mtl.data.raw_text import free_name
 from ner_mtl.errors import NerMtlError
+from ner_mtl.gazetteer.entries import Names
 from ner_mtl.integrations.ray.cluster import StoredModel, load_stored, store
 from ner_mtl.integrations.ray.cluster import ray_connection as ray_connection
 from ner_mtl.output.jsonl import entity_objects
-from ner_mtl.runtime.known_names import KnownNames, Names
+from ner_mtl.runtime.known_names import KnownNames
 from ner_mtl.runtime.results import Doc, relation_objects
 from ner_mtl.runtime.tagger import Tasks
 
