@@ -21,7 +21,8 @@ _IN_BRIEF = "Components", "Errors"
 _SECTION_OF = {f"ner_mtl.{module}": title for title, modules in SECTIONS.items() for module in modules.split()}
 _OPENING = """# API reference
 
-All of these are `ner_mtl.NAME`, and typed. `help()` also shows their types, each plan's options, and all about [components](extending.md).
+All of these are `ner_mtl.NAME`, and typed. `help()` also shows their types,
+each plan's options, and all about [components](extending.md).
 This page is made from the docstrings by `docs/make_api.py`.
 """
 
