@@ -96,7 +96,7 @@ class Bench:
 
 def speed_rows(bench, folder, texts, scale):
     def rates(name, slovnet, *ours):
-        return name, "10x", f"{slovnet:,.0f}", *(f"{rate:,.0f} ({rate / slovnet:.1f}x)" for rate in ours)
+        return name, f"{slovnet:,.0f}", *(f"{rate:,.0f} ({rate / slovnet:.1f}x)" for rate in ours)
 
     for kind, source in ("News", lambda: texts), ("One-line messages", lambda: sentences(texts, range(3, 26))):
         few = Sample(folder / "few.txt", source(), 100_000 * scale)
@@ -117,22 +117,22 @@ def speed_rows(bench, folder, texts, scale):
     slovnet = bench.seconds(SLOVNET, CALLS, short)
     ours = bench.seconds(OURS, CALLS, short), bench.dialogue_seconds(short)
     cells = (f"{seconds / short.count * 1000:.3f} ({slovnet / seconds:.1f}x)" for seconds in ours)
-    yield "One sentence of 8 to 14 tokens a call, ms", "3x", f"{slovnet / short.count * 1000:.3f}", *cells
+    yield "One sentence of 8 to 14 tokens a call, ms", f"{slovnet / short.count * 1000:.3f}", *cells
 
     one = Sample(folder / "one.txt", ["Иван Грозный ввёл опричнину."])
     starts = bench.python(SLOVNET, FIRST), bench.python(OURS, FIRST), bench.command(one.path)
     cells = (f"{min(watch(command).seconds for _ in range(3)):.2f}" for command in starts)
-    yield "Start to first result and exit, best of 3, s", "no slower", *cells
+    yield "Start to first result and exit, best of 3, s", *cells
 
 
 def stream_rows(bench, folder, texts, scale):
     write_stream(stream := folder / "stream.txt", texts, 100e6 * scale)
     one = [watch(bench.python(OURS, BULK, stream)), watch(bench.command(stream))]
     cells = (f"{usage.halfway_peak_mb:.0f}, {usage.peak_mb:.0f}" for usage in one)
-    yield f"Peak memory streaming {100 * scale:.0f} MB, half way and at the end, MB", "300, flat", "", *cells
+    yield f"Peak memory streaming {100 * scale:.0f} MB, half way and at the end, MB", "", *cells
     two = [watch(bench.python(OURS, WORKERS, stream)), watch(bench.command("--workers=2", stream))]
     cells = (f"{alone.seconds / shared.seconds:.2f}x" for alone, shared in zip(one, two, strict=True))
-    yield "Two workers against one, same file", "1.8x", "", *cells
+    yield "Two workers against one, same file", "", *cells
 
 
 def main():
@@ -145,7 +145,7 @@ def main():
     with TemporaryDirectory() as folder:
         given = Bench(arguments.model), Path(folder), list(filter(None, texts)), 0.1 if arguments.quick else 1
         rows = list(tqdm(chain(speed_rows(*given), stream_rows(*given)), total=8, unit="row", disable=None))
-    print(as_markdown(["", "Target", "Slovnet", "Python API", "Command"], rows))
+    print(as_markdown(["", "Slovnet", "Python API", "Command"], rows))
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def test_a_full_disk_does_not_change_the_corpora(distilled, tmp_path, full_disk,
 
 def test_interrupted_labelling_goes_on_where_it_stopped(sample_run, tmp_path, monkeypatch):
     monkeypatch.setenv("NER_MTL_CACHE", str(tmp_path))
-    monkeypatch.setattr(teaching, "_PASSAGES_AT_ONCE", 4)
+    texts = [f"Иван уехал на {number} дней." for number in range(1100)]
     folder, tagger, asked = ModelFolder(sample_run / "model"), ner_mtl.load(sample_run / "model"), []
     pipe = tagger.pipe
 
@@ -122,9 +122,9 @@ def test_interrupted_labelling_goes_on_where_it_stopped(sample_run, tmp_path, mo
     tagger.pipe = failing_once
     monkeypatch.setattr(teaching, "open_teacher", lambda _: tagger)
     with pytest.raises(KeyboardInterrupt):
-        list(teaching.candidates(folder, TEXTS))
-    assert len(list(teaching.candidates(folder, TEXTS))) == len(TEXTS)
-    assert asked == [TEXTS[:4], TEXTS[4:8], TEXTS[4:8], TEXTS[8:]]
+        list(teaching.candidates(folder, texts))
+    assert len(list(teaching.candidates(folder, texts))) == len(texts)
+    assert asked[1] == asked[2] and [text for part in (asked[0], *asked[2:]) for text in part] == texts
 
 
 def test_a_transformer_teaches_what_it_tags(tiny_bert, tmp_path):

@@ -28,12 +28,11 @@ def test_passages_hold_the_pieces_that_fine_tuning_reads(tiny_bert, tmp_path):
     assert [piece for passage in rest for piece in passage[1:-1]] == expected
 
 
-def test_an_epoch_reads_each_passage_once_in_even_batches_from_all_buckets(tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_ROUND_PASSAGES", 2000)
+def test_an_epoch_reads_each_passage_once_in_even_batches_from_all_buckets(tmp_path):
     lengths = np.random.default_rng(0).integers(3, 513, 5000)
     np.repeat(np.arange(5000, dtype=np.int32), lengths).tofile(tmp_path / "ids")
     np.cumsum([0, *lengths]).tofile(tmp_path / "bounds")
-    plan = batches.Plan([Passages(tmp_path)], BUCKETS, 16_000, 2, seed=1)
+    plan = batches.Plan([Passages(tmp_path)], BUCKETS, 16_000, 2, seed=1, round_size=2000)
     epochs = [
         [batch for step in plan.steps(number * plan.epoch_steps, (number + 1) * plan.epoch_steps) for batch in step]
         for number in range(2)
@@ -75,13 +74,12 @@ def test_the_loss_and_its_gradients_equal_hugging_faces(tiny_bert, kind):
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
 
 
-def test_the_held_out_texts_are_few_and_do_not_depend_on_the_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(words, "_MOST_HELD_OUT_CHARACTERS", 300)
-    lines, chosen = [f"{'слово ' * (number % 9)}{number}\n" for number in range(200)], []
+def test_the_held_out_texts_are_few_and_do_not_depend_on_the_order(tmp_path):
+    lines, chosen = [f"{'слово ' * (number % 9 * 1000)}{number}\n" for number in range(200)], []
     for order in lines, lines[::-1]:
         (tmp_path / "texts.txt").write_text("".join(order), "utf-8")
         chosen.append(words.choose_held_out(RecordReader([tmp_path / "texts.txt"]), 0.5)[0])
-    assert chosen[0] == chosen[1] and 240 < sum(map(len, chosen[0])) <= 300
+    assert chosen[0] == chosen[1] and 1_900_000 < sum(map(len, chosen[0])) <= 2_000_000
 
 
 def test_copies_use_up_the_held_out_share(tmp_path):

@@ -10,7 +10,6 @@ import pytest
 from ner_mtl.cli.main import main
 from ner_mtl.data.formats.brat import read_brat
 from ner_mtl.data.formats.conll import read_conll
-from ner_mtl.output import jsonl
 
 
 @pytest.fixture
@@ -33,10 +32,8 @@ def as_json(entities):
     return [entity._asdict() for entity in entities]
 
 
-def test_each_line_gets_an_object(tag, tagger, texts, monkeypatch):
-    monkeypatch.setattr(jsonl, "_CHARACTERS_AT_ONCE", 7)
-    monkeypatch.setattr(jsonl, "_ENTITIES_AT_ONCE", 2)
-    texts = [*texts, 'Иван "\\ \u2028 \x1b Москва']
+def test_each_line_gets_an_object(tag, tagger, texts):
+    texts = [*texts, "Иван уехал в Москву. " * 13_000, 'Иван "\\ \u2028 \x1b Москва']
     expected = [{"text": doc.text, "entities": as_json(doc.entities)} for doc in tagger.pipe(texts)]
     assert objects(tag(stdin="\ufeff" + "\r\n".join(texts))) == expected
 

@@ -134,15 +134,16 @@ def test_a_cut_dump_serves_on_request(tmp_path, caplog):
 
 
 def test_a_stopped_index_goes_on_where_it_was(tmp_path, indexed, monkeypatch):
-    save = dump_index.DumpIndex._save
+    chunks = dump_file.DumpFile.chunks
 
-    def save_then_stop(index, rows, place):
-        save(index, rows, place)
-        if len(indexed) == 10:
-            raise KeyboardInterrupt
+    def stopping(*given):
+        for chunk in chunks(*given):
+            if len(indexed) >= 10:
+                raise KeyboardInterrupt
+            yield chunk
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(dump_index.DumpIndex, "_save", save_then_stop)
+        patch.setattr(dump_file.DumpFile, "chunks", stopping)
         build(tmp_path, multistream(WIKI), "wiki.xml.bz2")
     assert build(tmp_path, None, "wiki.xml.bz2") == EXPECTED
     assert len(indexed) == len(WIKI)

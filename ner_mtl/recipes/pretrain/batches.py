@@ -13,7 +13,6 @@ Group = list[NDArray[np.int32]]
 # A group from each bucket.
 Batch = list[Group]
 
-_ROUND_PASSAGES = 50_000
 # Lengths are blurred by this share before sorting: little padding, yet new groups in each epoch.
 _BLUR = 0.04
 
@@ -41,11 +40,19 @@ def deal(passages: Group, buckets: Sequence[int], count: int, rng: np.random.Gen
 class Plan:
     """An epoch reads every passage once, in rounds. A round is every n-th passage, so it samples the whole corpus."""
 
-    def __init__(self, corpora: Sequence[Passages], buckets: Sequence[int], batch_tokens: int, width: int, seed: int):
+    def __init__(
+        self,
+        corpora: Sequence[Passages],
+        buckets: Sequence[int],
+        batch_tokens: int,
+        width: int,
+        seed: int,
+        round_size: int = 50_000,
+    ):
         """`width` is the number of batches in a step, over all devices."""
         self.corpora, self.buckets, self.width, self.seed = corpora, buckets, width, seed
         passages, tokens = sum(map(len, corpora)), sum(len(corpus.ids) for corpus in corpora)
-        self._rounds = ceil(passages / _ROUND_PASSAGES)
+        self._rounds = ceil(passages / round_size)
         self._round_steps = ceil(min(tokens / batch_tokens, passages) / width / self._rounds)
         self.epoch_steps = self._rounds * self._round_steps
         self.batch_tokens = tokens / self.epoch_steps / width
