@@ -147,6 +147,8 @@ def write_corpus(
         format: jsonl, conll, conllu, label-studio, doccano, brat, spacy, datasets, parquet or a registered one.
             By default, the suffix of `path` tells it.
     """
+    if not isinstance(path, str | PathLike):
+        raise NerMtlError("write_corpus takes the documents first, and then the path")
     chosen = output_format(path := Path(path), format)
     with counted(f"{chosen.name} cannot hold"):
         if chosen.write and (not isinstance(corpus, Mapping) or corpus.keys() == {None}):

@@ -27,7 +27,7 @@ _TEXT_SUFFIXES: dict[str, RecordFormat] = {
     **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
 }
-_BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet"}
+_BY_SUFFIX: dict[str, RecordFormat] = {**_TEXT_SUFFIXES, ".parquet": "parquet", ".html": "whole", ".htm": "whole"}
 _NO_FIELDS: Mapping[str, Any] = {}
 _LINES_TO_TELL_WRAPPING = 100
 _NAME_THE_FIELD = ". Say which holds the text with --field"

@@ -211,7 +211,7 @@ def _completed(entry: TaskEntry, options: ReadOptions) -> TaskEntry:
         options = ReadOptions(labels=options.labels, group=options.group)
     entry = entry.with_defaults(options)
     if not (has_source or entry.named or entry.split_paths):
-        raise NerMtlError(f"unknown task {entry.name!r:.100}. {_CHOICES}")
+        raise NerMtlError(f"unknown task {entry.name!r:.100}: no corpus has that name. {_CHOICES}")
     if not _NAME.fullmatch(entry.name):
         raise NerMtlError(
             f"{entry.name!r:.100} cannot name a task: use up to 64 letters, digits, - and _, not - or _ first"

@@ -109,8 +109,7 @@ def _score_model(tagger: Tagger, entry: TaskEntry, request: Request) -> tuple[st
     if tags.kind != kind_of(gold) and (tags.kind == "words" or labels_in(gold).isdisjoint(tags.labels)):
         raise NerMtlError(f"the task {task} labels {tags.kind}, and the corpus {entry.name} labels {kind_of(gold)}")
     own = {
-        *tags.labels,
-        *(tagger.names.labels if tagger.names else ()),
+        *tagger.tag_set(task).labels,
         *(tags.relations.labels if tags.relations else ()),
     }
     _check_labels(entry.name, gold, own, request)

@@ -42,8 +42,7 @@ def tag_and_judge(tagger: Tagger, task: str, gold: Sequence[Document], labels: L
     tags = tagger.tasks[task]
     own_label = _renamed(tags.labels, labels)
     relation_set = tags.relations and RelationSet(tuple(_renamed(tags.relations.labels, labels)), (), 0)
-    named = _renamed(tagger.names.labels, labels) if tagger.names and tags.kind != "words" else {}
-    tags = replace(tags, labels=tuple(own_label | named), relations=relation_set)
+    tags = replace(tags, labels=tuple(_renamed(tagger.tag_set(task).labels, labels)), relations=relation_set)
     documents = [replace(document, language=tagger.language) for document in gold]
     texts = [Tokenized(document.text, document_tokens(document, tags.kind)) for document in documents]
     tagged = progress(tagger.pipe(texts, task=task), task, len(texts), "doc")

@@ -1,5 +1,6 @@
 """Reading glossaries: lists and tables of names."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -12,10 +13,12 @@ from ner_mtl.data.io.tables import find_name, read_table
 from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.gazetteer.entries import NEVER, Entry, merged, name_key, other_names
 
+log = logging.getLogger(__name__)
+
 _TABLES = (".csv", ".tsv")
 _SUFFIXES = (".txt", *_TABLES)
 _NAME_COLUMNS = ("name", "term", "entity", "title", "термин", "название", "понятие", "имя")
-_LABEL_COLUMNS = ("label", "type", "tag", "class", "метка", "тип", "тег", "класс")
+_LABEL_COLUMNS = ("label", "type", "tag", "class", "метка", "тип", "тег", "класс", "category", "категория")
 _ALIAS_COLUMNS = ("alias", "synonym", "синоним", "вариант")
 _ID_COLUMNS = ("id", "qid", "uuid", "code", "key", "ид", "идентификатор", "код", "инн")
 _LONGEST_NAME = 255
@@ -71,6 +74,11 @@ def _table_rows(stream: Stream) -> list[Row]:
         are_labels = all(name.isascii() and name.isupper() for name in names)
         if are_labels or find_name(names, _NAME_COLUMNS) is not None:
             raise InputError(stream.name, "found no header; start the table with a row such as name,label")
+    filled = dict.fromkeys(column for _, _, cells in rows for column, cell in cells.items() if cell.strip())
+    if unread := [one for one in filled if not _has_known_column([one]) and one not in ("source", "links", "№")]:
+        log.warning(
+            "%s: the column %r is not read; name it label, id or aliases if it should be", stream.name, unread[0]
+        )
     return rows
 
 
@@ -146,9 +154,11 @@ def given_entries(names: Mapping[str, str | tuple[str | None, str] | None]) -> l
     """From a mapping of names to their labels, or to labels and ids."""
     rows = []
     for number, (name, value) in enumerate(names.items(), 1):
-        label, id = value if isinstance(value, tuple | list) and len(value) == 2 else (value, "")
+        label, id = value if isinstance(value, tuple) and len(value) == 2 else (value, "")
         if not isinstance(name, str) or not isinstance(label, str | None):
-            raise NerMtlError(f"a name maps to a label, or to a label and an id; found {name!r:.60}: {value!r:.60}")
+            raise NerMtlError(
+                f"a name maps to a label, or to a tuple of a label and an id; found {name!r:.60}: {value!r:.60}"
+            )
         rows.append(("names", number, _entry("names", number, name, {"label": label or "", "id": str(id)})))
     return [entry for *_, entry in _checked(rows, "")]
 

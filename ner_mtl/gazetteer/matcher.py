@@ -86,7 +86,9 @@ def _longest(matches: Sequence[Match]) -> list[Match]:
 class Matcher:
     """A word of text fits a word of an entry if they share a lemma. Of matches that overlap, the longest is kept."""
 
-    def __init__(self, entries: Sequence[Entry], lexicon: Lexicon | None = None) -> None:
+    def __init__(self, entries: Sequence[Entry], lexicon: Lexicon | None = None, takes_plain: bool = False) -> None:
+        """`takes_plain` also looks for entries of only function words, numbers and single letters."""
+        self._takes_plain = takes_plain
         self.entries = entries
         self.lexicon = Lexicon() if lexicon is None else lexicon
         # Entries with no form that is safe to look for.
@@ -96,7 +98,7 @@ class Matcher:
         self._opener = lru_cache(_CACHED)(lambda token: self._step(self._root, self.lexicon[token].lemmas))
         self._verdict = lru_cache(_CACHED)(self._judge)
         for number, is_alias, words in progress(entry_forms(entries, self.lexicon), "preparing entries"):
-            if self._is_telling(words):
+            if any(map(str.isalnum, words)) if takes_plain else self._is_telling(words):
                 self._add(_Form(number, is_alias, words, self._needs_capital(words)))
 
     def _is_telling(self, words: Sequence[str]) -> bool:
@@ -142,6 +144,8 @@ class Matcher:
             return form.needs_capital and not any(token[0].isupper() for token in tokens[opens_sentence:])
         own, found = form.words[0], fold(tokens[0])
         entry, word = self.lexicon[own], self.lexicon[found]
+        if self._takes_plain and entry.kind == "function" and not is_abbreviation(own):
+            return (own.isalpha() or own.isdecimal()) if word.spelling == entry.spelling else None
         if is_abbreviation(own):
             return False if is_abbreviation(found) else None
         if form.needs_capital:  # one that opens a sentence tells nothing

@@ -12,7 +12,6 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import ner_mtl
 from ner_mtl._internal.files import STANDARD_INPUT, atomic_path, check_not_among, is_stream, open_output, same_as_output
 from ner_mtl._internal.streaming import groups, map_in_workers
 from ner_mtl.data.raw_text import Record, RecordFormat, RecordReader, TextOptions
@@ -20,7 +19,7 @@ from ner_mtl.errors import InputError, NerMtlError
 from ner_mtl.heads.registry import is_nested
 from ner_mtl.output.job import Job, characters
 from ner_mtl.output.registry import OUTPUTS, Feature, OutputFormat, format_by_suffix
-from ner_mtl.runtime.tagger import Tagger
+from ner_mtl.runtime.tagger import Tagger, as_tagger
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ class Plan(NamedTuple):
 def tag_files(
     inputs: FilePath | Sequence[FilePath],
     output: FilePath,
-    tagger: Tagger | None = None,
+    tagger: Tagger | FilePath | None = None,
     *,
     to: str | None = None,
     format: RecordFormat | None = None,
@@ -53,7 +52,7 @@ def tag_files(
     Args:
         inputs: Files or folders. "-" is standard input.
         output: A file, which appears only when whole, or a new folder for brat. "-" is standard output.
-        tagger: By default, the shipped model.
+        tagger: Or a model folder. By default, the shipped model.
         to: The output format, by name. By default, the output's suffix decides.
         format: What one text is: "lines", "paragraphs", "whole", "jsonl", "csv" or "parquet". By default, each
             file's name decides.
@@ -67,7 +66,7 @@ def tag_files(
     if not paths:
         raise NerMtlError("there are no files to tag")
     options = TextOptions(format, field, encoding)
-    write_results(plan_tagging(paths, output, tagger or ner_mtl.load(), options, to, threshold, normal), workers)
+    write_results(plan_tagging(paths, output, as_tagger(tagger), options, to, threshold, normal), workers)
 
 
 def plan_tagging(
@@ -83,6 +82,7 @@ def plan_tagging(
     """Make every check that can be made before any output. `in_parts` is for Ray's folder of numbered files."""
     paths, target = list(map(Path, inputs)), None if output == "-" else Path(output)
     reader = _reader(paths, target, options)
+    check_not_among(target, [tagger.path, *(tagger.names.files if tagger.names else ())])
     has_layers = len(tagger("", threshold=threshold).layers) > 1
     on_terminal = target is None and sys.stdout.isatty()
     if to is None and target is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import PurePath
 
@@ -30,9 +31,9 @@ class Job:
     cites_source: bool = False
     cites_field: bool = False
 
-    @property
+    @cached_property
     def tags(self) -> TagSet:
-        return self.tagger.tasks[self.tagger.task]
+        return self.tagger.tag_set(self.tagger.task)
 
     @property
     def opening(self) -> bytes:

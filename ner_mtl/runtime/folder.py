@@ -107,7 +107,7 @@ class ModelFolder:
 
     def __init__(self, path: str | PathLike[str] | None, manifest_only: bool = False) -> None:
         """With `manifest_only`, the other files are neither checked nor offered."""
-        self.path = path = SHIPPED if path is None else Path(path)
+        self.path = path = SHIPPED if path is None or (path == "shipped" and not Path(path).exists()) else Path(path)
         if not self.path.is_dir():
             raise InputError(path, "no such model folder")
         if not (self.path / MANIFEST).exists():

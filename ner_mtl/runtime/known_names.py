@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from ner_mtl._internal.gc_threshold import seldom_collecting
@@ -30,20 +31,23 @@ class KnownNames:
         encoding: That of the files.
     """
 
+    files: Sequence[Path] = ()
+
     @seldom_collecting()
     def __init__(self, names: Names, encoding: str = "utf-8") -> None:
-        if isinstance(names, Mapping):
-            entries = given_entries(names)
-        else:
-            entries = read_names([names] if isinstance(names, str | PathLike) else names, encoding)
+        paths = [names] if isinstance(names, str | PathLike) else () if isinstance(names, Mapping) else names
+        self.files = [Path(path).resolve() for path in paths]
+        entries = given_entries(names) if isinstance(names, Mapping) else read_names(paths, encoding)
         if not entries:
             raise NerMtlError("the glossary of known names is empty")
         self._prepare(entries)
         if refused := sorted(self._matcher.refused):
-            log.warning("%d known names are too plain to look for, such as %r", len(refused), entries[refused[0]].name)
+            log.warning(
+                "%d known names have no letter or digit to look for, such as %r", len(refused), entries[refused[0]].name
+            )
 
     def _prepare(self, entries: Sequence[Entry]) -> None:
-        self._matcher, self._packed = Matcher(entries), b""
+        self._matcher, self._packed = Matcher(entries, takes_plain=True), b""
         self.labels = sorted({entry.label or _UNLABELLED for entry in entries} - {NEVER})
 
     def to_bytes(self) -> bytes:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, repeat
+from numbers import Real
 from operator import index
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -27,6 +29,7 @@ from ner_mtl.runtime.folder import ModelFolder
 from ner_mtl.runtime.forks import this_thread
 from ner_mtl.runtime.group import Group
 from ner_mtl.runtime.results import Doc, Relation, Row
+from ner_mtl.tags import TagSet
 from ner_mtl.text.tokens import Tokens
 
 Text = str | Tokenized
@@ -98,6 +101,10 @@ class Tagger:
         """The task whose results are `doc.entities`, unless a call names another."""
         return self._default.names[0]
 
+    def tag_set(self, task: str) -> TagSet:
+        tags, known = self.tasks[task], self.names.labels if self.names else ()
+        return tags if tags.kind == "words" else replace(tags, labels=tuple(dict.fromkeys([*tags.labels, *known])))
+
     def __call__(self, text: Text, task: Tasks = None, threshold: float | None = None) -> Doc:
         """Tag one text. See `pipe`."""
         tasks = self._selected(task, threshold)
@@ -155,8 +162,8 @@ class Tagger:
         return any(self._heads[name].weights is None or name in self._relations for name in tasks)
 
     def _selected(self, task: Tasks, threshold: float | None) -> _Selection:
-        if threshold is not None and not MIN_THRESHOLD <= threshold <= 1:
-            raise NerMtlError(f"the threshold must be from {MIN_THRESHOLD} to 1, not {threshold}")
+        if threshold is not None and not (isinstance(threshold, Real) and MIN_THRESHOLD <= float(threshold) <= 1):
+            raise NerMtlError(f"the threshold must be from {MIN_THRESHOLD} to 1, not {threshold!r}")
         if task is None:
             return self._default
         names = (task,) if isinstance(task, str) else tuple(dict.fromkeys(task))
@@ -260,6 +267,10 @@ def load(
     if names is not None:
         names = names if isinstance(names, ner_mtl.KnownNames) else ner_mtl.KnownNames(names)
     return Tagger(ModelFolder(path), task, threads, precision, names=names)
+
+
+def as_tagger(given: Tagger | str | os.PathLike[str] | None) -> Tagger:
+    return given if isinstance(given, Tagger) else load(given)
 
 
 @lru_cache(maxsize=1)

@@ -30,6 +30,7 @@ _VALUE = r"""\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"']*+)"""
 # Each branch starts with a plain character, which makes the search quick, and ends before its next opener.
 _find_markup = re.compile(
     rf"""<(?P<code>(?i:script|style))\b(?:(?!</?(?i:(?P=code))\b).)*+</\w+\s*+>
+    | <sup\b[^<>]*+>(?:[\d\[\]*, ]|&\#9[13];|</?(?:a|span)\b[^<>]*+>){{1,20}}+</sup>
     | <(?P<slash>/?)(?P<tag>[A-Za-z][\w:-]*+)
       (?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:{_VALUE})?+){{0,99}}+)\s*+/?>
     | <(?:!--(?:(?!<!--|-->).)*+--|!(?i:doctype)[^<>]*+|\?xml[^<>]*+|!\[(?:end)?if[^<>]*+)>

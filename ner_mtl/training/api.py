@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import torch
 from lightning.pytorch import Callback
+from lightning.pytorch.loggers import Logger
 from lightning.pytorch.utilities import rank_zero_only
 from lightning.pytorch.utilities.seed import isolate_rng
 
@@ -100,6 +101,9 @@ def fit(
         logger: Lightning loggers, beside the CSV and TensorBoard logs. False writes no logs.
         export: False keeps the scores, and saves no model.
     """
+    for name, given, kind in ("callbacks", callbacks, Callback), ("logger", logger, Logger | bool):
+        if wrong := [one for one in as_list(given) if not isinstance(one, kind)]:
+            raise NerMtlError(f"{name} takes instances of Lightning's classes, not {wrong[0]!r:.60}")
     stated = {"init": init, "output": output, "target": target, "encoder": encoder, "resume": resume or None}
     stated = {key: value for key, value in stated.items() if value is not None}
     if isinstance(tasks, str):

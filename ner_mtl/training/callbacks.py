@@ -47,7 +47,8 @@ class BestEpoch(_Remembering):
         score = trainer.callback_metrics[DEV_SCORE].item()
         if trainer.is_global_zero:
             by_task = ", ".join(f"{task} {headline(scores)}" for task, scores in pl_module.dev_scores.items())
-            log.info("epoch %d, dev: %s", trainer.current_epoch + 1, by_task)
+            scored = "on the corrections" if pl_module.options.corrections else "dev"
+            log.info("epoch %d, %s: %s", trainer.current_epoch + 1, scored, by_task)
         if score >= self.score:
             self.score, self.epoch, self.dev_scores = score, trainer.current_epoch + 1, pl_module.dev_scores
             trained = ((name, weights) for name, weights in pl_module.named_parameters() if weights.requires_grad)

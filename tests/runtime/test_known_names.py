@@ -99,6 +99,7 @@ def test_a_saved_spacy_pipeline_carries_its_names(tmp_path):
     [
         ({"names": {}}, "empty"),
         ({"names": "gone.csv"}, "gone.csv"),
+        ({"names": {"ORG": ["Сбер", "ВТБ"]}}, "maps to a label"),
         ({"names": {"Сбер": 5}}, "maps to a label"),
         ({"names": {"Сбер": "ORG"}, "task": "pos"}, "labels every word"),
     ],
@@ -106,3 +107,24 @@ def test_a_saved_spacy_pipeline_carries_its_names(tmp_path):
 def test_mistakes_are_refused(options, message):
     with pytest.raises(ner_mtl.NerMtlError, match=message):
         ner_mtl.load(**options)
+
+
+@pytest.mark.parametrize("name", ["H&M", "1С", "3M", "7up"])
+def test_a_brand_of_letters_and_digits_is_found(name):
+    tagger = ner_mtl.load(names={name: ("BRAND", "b"), "Мы": "BOOK"})
+    assert found(tagger(f"Мы купили {name} вчера.")) == [(name, "BRAND", "b", name)]
+
+
+@pytest.mark.parametrize("form", ["text", "html", "conll"])
+def test_every_output_shows_a_label_that_only_the_names_have(tmp_path, tagger, form):
+    (texts := tmp_path / "in.txt").write_text("Сбер в Казани", encoding="utf-8")
+    ner_mtl.tag_files(texts, tmp_path / "out", tagger, to=form)
+    assert "Клиент" in (tmp_path / "out").read_text(encoding="utf-8")
+
+
+def test_the_glossary_is_not_written_over_and_an_unread_column_is_named(tmp_path, caplog):
+    (names := tmp_path / "known.csv").write_text("name,раздел\nСбер,O\n", encoding="utf-8")
+    (texts := tmp_path / "in.txt").write_text("Сбер", encoding="utf-8")
+    with pytest.raises(ner_mtl.InputError, match="also the output"):
+        ner_mtl.tag_files(texts, names, ner_mtl.load(names=names), to="jsonl")
+    assert "'раздел' is not read" in caplog.text

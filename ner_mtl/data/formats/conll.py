@@ -21,6 +21,7 @@ from ner_mtl.errors import InputError
 
 _COMMENT = re.compile(r"#[^\t]* = |# [^\t ]* [^\t]*$|# id \S|#\thttps?://")
 _LABEL_STUDIO_ROW = re.compile(r"\S+ -X- _ ")
+_COLUMNS_COMMENT = re.compile(r"# ?global\.columns ?=(.+)")
 _MOST_TITLES = 10
 
 
@@ -92,7 +93,10 @@ def _read_table(path: Path, options: ReadOptions) -> TokenTable:
     lines = [line for _, line in numbered_lines(path, options.encoding)]
     top, separator = _find_header(lines, options) or (-1, _separator(lines))
     split: Callable[[str], Cells] = partial(_split, separator)
-    header, items, rows = table = TokenTable(split(lines[top]) if top >= 0 else None, [], {})
+    declared = next(
+        (found[1].split() for line in lines[:_MOST_TITLES] if (found := _COLUMNS_COMMENT.match(line))), None
+    )
+    header, items, rows = table = TokenTable(split(lines[top]) if top >= 0 else declared, [], {})
     note("title rows above the header, left out", sum(bool(line.strip()) for line in lines[: max(top, 0)]), path)
     for number, line in enumerate(lines[top + 1 :], top + 2):
         cells = split(line)

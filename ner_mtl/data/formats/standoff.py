@@ -233,6 +233,10 @@ def place_mentions(path: Path, records: Sequence[LabelledText]) -> list[list[Spa
     if unknown := {record.counting for record in records} - {None, *COUNTINGS}:
         raise NerMtlError(f"offsets cannot be {unknown.pop()!r:.60}; choose from {', '.join(COUNTINGS)}")
     usual = _file_counting([record for record in records if record.mentions and not record.counting])
+    if usual is None:
+        shifted = [one for one in records if not one.counting and _recounted(one, "utf-16") != one.mentions]
+        is_open = bool(shifted) and _misfit(shifted, "utf-16") == (0, 0)
+        note("files whose offsets fit UTF-16 units too, but are read as characters; see --offsets", is_open, path)
     placed, doubtful = [], []
     for record in records:
         text, mentions = record.text, record.mentions

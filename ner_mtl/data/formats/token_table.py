@@ -1,6 +1,7 @@
 """Documents from a table with a token a row. A header picks the columns, or else what they hold does."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice, pairwise
@@ -23,6 +24,9 @@ TAG_NAMES = (
 _SENTENCE_NAME = re.compile(r"(?i)(sent(ence)?|предложение)[ _-]?(#|№|id|idx|index|no|num|number)?")
 _DOCUMENT_NAME = re.compile(r"(?i)(doc(ument)?|file(name)?|article|text|документ|файл)[ _-]?(#|№|id|idx|no|num|name)?")
 _PLACEHOLDERS = frozenset({"", "_", "-", "-X-"})
+_CHUNKS = frozenset(["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"])
+# What some files have in place of O. The last letter is Cyrillic.
+_OTHER_OUTSIDES = frozenset({"", "_", "-", "0", "О"})
 _is_number = re.compile(r"\d{1,18}(\.0)?").fullmatch
 
 Cells = list[str]
@@ -57,17 +61,22 @@ def column_named(path: Path, names: Sequence[str], option: str, options: ReadOpt
 def _is_key(cells: Sequence[str]) -> bool:
     """Whether a column numbers or names runs of rows. Each run may have its key in the first row only."""
     runs = [key for key, _ in groupby(filter(None, cells))]
-    return bool(cells[0]) and 1 < len(runs) == len(set(runs)) <= len(cells) / 2
+    return bool(cells[0]) and not all(map(is_entity_tag, runs)) and 1 < len(runs) == len(set(runs)) <= len(cells) / 2
 
 
-def _tag_column(sample: Sequence[Cells], names: Cells, free: list[int]) -> int:
-    """Of the columns that look like BIO: one named for tags, or the last, or the outer layer of the last."""
+def _tag_column(path: Path, sample: Sequence[Cells], names: Cells, free: list[int]) -> int:
+    """Of the columns that look like BIO: one named for tags, or else the only one of entities, or their outer layer."""
     like_tags = [at for at in free if 2 * sum(is_entity_tag(row[at]) for row in sample) > len(sample)]
     if name := find_name([names[at] for at in like_tags or free], TAG_NAMES):
         return names.index(name)
     labels = {at: {row[at][2:] for row in sample} - {""} for at in like_tags}
-    used = [at for at in like_tags if labels[at]]
-    return next((at for at in used if labels[at] & labels[used[-1]]), (like_tags or free)[-1])
+    used = [at for at in like_tags if labels[at] - _CHUNKS] or [at for at in like_tags if labels[at]]
+    for at in used[1:]:
+        is_inner = all(len(row[used[0]]) > 1 for row in sample if len(row[at]) > 1)
+        if not (is_inner or labels[at] & labels[used[0]]):
+            problem = f"the columns {listed(names[one] for one in used)} all hold tags; choose one with --tags"
+            raise InputError(path, problem)
+    return used[0] if used else (like_tags or free)[-1]
 
 
 def _find_columns(path: Path, table: TokenTable, names: Cells, options: ReadOptions) -> _Columns:
@@ -92,7 +101,7 @@ def _find_columns(path: Path, table: TokenTable, names: Cells, options: ReadOpti
     if tokens is None and (name := find_name([names[at] for at in free if is_words(at)], TOKEN_NAMES)):
         tokens = take(lambda at: names[at] == name)
     if tags is None:
-        free.remove(tags := _tag_column(sample, names, free))
+        free.remove(tags := _tag_column(path, sample, names, free))
     for test in is_words, lambda at: not all(map(_is_number, cells(at))), lambda at: at == free[-1]:
         tokens = take(test) if tokens is None else tokens
     assert tokens is not None
@@ -145,6 +154,17 @@ def _tag_scheme(path: Path, table: TokenTable, names: Cells, columns: _Columns) 
     return "words", {}
 
 
+def _respell_outside(table: TokenTable, at: int, path: Path) -> None:
+    """In a file with no O, a blank or the like stands for it if half of the rows have it, and others have labels."""
+    counts = Counter(row[at] for row in table.rows.values())
+    ((usual, count),) = counts.most_common(1)
+    is_outside = usual in _OTHER_OUTSIDES and "O" not in counts and 2 * count >= counts.total()
+    if is_outside and any(tag[:1].isalpha() for tag in counts.keys() - {usual}):
+        note(f"files whose tag {usual!r} is read as O", 1, path)
+        for row in table.rows.values():
+            row[at] = "O" if row[at] == usual else row[at]
+
+
 def _keyed(table: TokenTable, columns: _Columns, position: int | None) -> Iterator[Cells | Mark | Comments]:
     """The items, with a break wherever a key changes. Beside a key for sentences, an empty row means nothing."""
     keys = [
@@ -173,6 +193,7 @@ def table_documents(path: Path, table: TokenTable, options: ReadOptions) -> list
     if numbered := {tag: name or "O" for tag, name in (options.labels or {}).items() if tag.isdecimal()}:
         for row in table.rows.values():
             row[columns.tags] = numbered.get(row[columns.tags], row[columns.tags])
+    _respell_outside(table, columns.tags, path)
     kind, spelt = _tag_scheme(path, table, names, columns)
     free = [at for at in range(len(names)) if at not in columns]
     has_sentences = columns.sentence is not None or _has_breaks(table)

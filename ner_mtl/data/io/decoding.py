@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import Any
@@ -62,6 +63,10 @@ def codec_name(encoding: str) -> str:
         raise NerMtlError(problem) from None
 
 
+# Any bytes pass for cp1251, but no Russian text in it has these.
+_is_russian_utf8 = re.compile(rb"(?:\xd0[\x90-\xbf]|\xd1[\x80-\x8f]){4}").search
+
+
 def check_is_text(name: str | Path, head: bytes, encoding: str = "utf-8") -> None:
     """Refuse a file whose first bytes show that it is something else."""
     for signature, kind in _SIGNATURES.items():
@@ -71,6 +76,8 @@ def check_is_text(name: str | Path, head: bytes, encoding: str = "utf-8") -> Non
     if not encoding.startswith(marked):
         problem = f"this is not {encoding.upper()} text but {marked.upper()}; give --encoding {marked}"
         raise InputError(name, problem, 1)
+    if encoding.startswith(("cp125", "cp866", "koi8", "iso8859")) and _is_russian_utf8(head):
+        raise InputError(name, f"this is not {encoding.upper()} text but UTF-8; give --encoding utf-8", 1)
     # In UTF-16, every other byte is 0 for Latin letters and 4 for Cyrillic ones. Both are valid UTF-8.
     text = head[:1024].decode(encoding, "ignore")
     if text.count("\0") + text.count("\4") > max(3, 0.3 * len(text)):

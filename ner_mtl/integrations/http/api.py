@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from ipaddress import ip_address
+from os import PathLike
 from threading import Thread, current_thread, main_thread
 from typing import Any
 
@@ -18,13 +19,12 @@ from fastapi import FastAPI
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
-import ner_mtl
 from ner_mtl.errors import NerMtlError
 from ner_mtl.integrations.http.app import create_app
 from ner_mtl.integrations.http.connection import Connection
 from ner_mtl.integrations.http.guard import host_name
 from ner_mtl.integrations.http.limits import Limits
-from ner_mtl.runtime.tagger import Tagger
+from ner_mtl.runtime.tagger import Tagger, as_tagger
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def _worker_app(pickled_tagger: bytes, *settings: Any) -> FastAPI:
 
 
 def serve(
-    tagger: Tagger | None = None,
+    tagger: Tagger | str | PathLike[str] | None = None,
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
@@ -103,7 +103,7 @@ def serve(
     """Tag over HTTP until SIGINT or SIGTERM, and then until each accepted request is answered.
 
     Args:
-        tagger: By default, the shipped model.
+        tagger: Or a model folder. By default, the shipped model.
         host: "0.0.0.0" opens the server to the network, with no password.
         port: 0 takes any free one, which is logged.
         allow_host: Further names to answer to, as behind a proxy.
@@ -118,7 +118,7 @@ def serve(
     with listen(host or "127.0.0.1", port) as listener, ExitStack() as stack:
         address, port, *_ = listener.getsockname()
         names = host_names(host, address, [allow_host] if isinstance(allow_host, str) else allow_host)
-        tagger, settings = tagger or ner_mtl.load(), (bounds, names, access_log)
+        tagger, settings = as_tagger(tagger), (bounds, names, access_log)
         for number in SIGNALS if is_main else ():
             stack.callback(signal.signal, number, signal.getsignal(number))
         if workers == 1:

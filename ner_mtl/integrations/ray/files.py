@@ -187,7 +187,7 @@ def _tagged_parts(plan: Plan, scratch: Path, address: str | None, workers: int |
     cores = int(ray.cluster_resources().get("CPU", 0))
     if not address and threads > cores:
         raise NerMtlError(f"--threads is more than this machine's {cores} cores")
-    job_for = partial(Job, **{name: value for name, value in vars(job).items() if name != "tagger"})
+    job_for = partial(Job, **{name: value for name, value in vars(job).items() if name not in ("tagger", "tags")})
     size = GROUPS_A_SHARE * job.tagger.group_characters
     steps = Steps(reader, folder, size, store(job.tagger, threads), job_for, scratch)
     cut_by_lines = [part for part in pieces if part.offsets]

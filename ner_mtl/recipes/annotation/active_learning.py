@@ -18,7 +18,7 @@ from ner_mtl.data.splitting.dedup import RepeatIndex, text_key
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
 from ner_mtl.runtime.results import Doc
-from ner_mtl.runtime.tagger import Tagger, load
+from ner_mtl.runtime.tagger import Tagger, as_tagger
 
 StrPath = str | PathLike[str]
 
@@ -68,26 +68,26 @@ def _documents(texts: Iterable[str | StrPath | Document], options: TextOptions) 
 
 def select_texts(
     texts: StrPath | Iterable[str | StrPath | Document],
-    tagger: Tagger | None = None,
+    tagger: Tagger | StrPath | None = None,
     count: int = 100,
     *,
-    labelled: Iterable[Document] | StrPath = (),
+    labelled: Iterable[str | Document] | StrPath = (),
     **options: Any,
 ) -> list[Document]:
     """The texts most worth labelling next, best first, with the model's spans for `write_corpus`.
 
     Args:
         texts: A file or folder, or a list of texts, documents and `Path`s.
-        tagger: The model so far. By default, the shipped one.
+        tagger: The model so far, or its folder. By default, the shipped one.
         count: How many to choose.
         labelled: A corpus of texts that are labelled already, or held out. They are passed over.
         options: Those of `TextOptions`, for files.
     """
     if count < 1:
         raise NerMtlError(f"count must be 1 or more, not {count}")
-    tagger = tagger or load()
+    tagger = as_tagger(tagger)
     done = read_corpus(labelled) if isinstance(labelled, str | PathLike) else labelled
-    index, seen = RepeatIndex(one.text for one in done), set[int]()
+    index, seen = RepeatIndex(one.text for one in _documents(done, TextOptions())), set[int]()
     given = _documents([Path(texts)] if isinstance(texts, str | PathLike) else texts, TextOptions(**options))
 
     def is_new(document: Document) -> bool:
