@@ -81,3 +81,10 @@ def test_an_entry_that_the_text_lacks_gets_sentences_for_training_only(tmp_path)
 def test_a_text_with_no_names_is_refused_in_words(tmp_path, text):
     with pytest.raises(ner_mtl.NerMtlError):
         ner_mtl.silver([text], GLOSSARY, output=tmp_path, options={"general.model": "none"})
+
+
+def test_entries_that_never_match_take_the_place_of_general_names(tmp_path):
+    news = [f"Ольга Соколова приехала на {number} дней." for number in range(40)]
+    result = ner_mtl.silver(news, {"роутер": "DEVICE"}, output=tmp_path)
+    train = ner_mtl.read_splits(result.corpus)["train"]
+    assert sum(one.text.startswith("Роутер приехала") and one.spans[0].label == "DEVICE" for one in train) == 15

@@ -58,15 +58,17 @@ def _swapped(frame: Annotated, old: Mention, name: str, label: str, id: str) -> 
 
 
 class Frames:
-    """Training sentences with a match whose ends are sure, by its label."""
+    """Training sentences with a match whose ends are sure, by its label. If those are few, general spans serve."""
 
     def __init__(self) -> None:
         self._frames: dict[str, list[tuple[Annotated, Mention]]] = defaultdict(list)
+        self._spare: list[tuple[Annotated, Mention]] = []
 
     def noting(self, documents: Iterable[Annotated]) -> Iterator[Annotated]:
         for document in documents:
             for (start, end), mentions, unknown in document.by_sentence() if document.split == "train" else ():
-                matches = [n for n, one in enumerate(mentions) if one.source in ("vocabulary", "both")]
+                sources = ("vocabulary", "both", *["general"] * (len(self._spare) < _USUAL_COPIES))
+                matches = [n for n, one in enumerate(mentions) if one.source in sources]
                 if matches and end - start <= _LONGEST_FRAME:
                     frame = Annotated(
                         document.id,
@@ -76,12 +78,14 @@ class Frames:
                     )
                     for match in map(frame.mentions.__getitem__, matches):
                         if not any(left < match.end and match.start < right for left, right in frame.unknown):
-                            self._frames[match.label.casefold()].append((frame, match))
+                            own = self._spare if match.source == "general" else self._frames[match.label.casefold()]
+                            own.append((frame, match))
             yield document
 
     def copies(self, entries: Sequence[Entry], each: int | None, label: str, seed: int) -> Iterator[Annotated]:
         """`label` is for entries with none. Those that may be proper names are left to the general model."""
         rng, lexicon, every = random.Random(seed), Lexicon(), [one for own in self._frames.values() for one in own]
+        every += self._spare if len(every) < _FEWEST_FRAMES else ()
         entries = [entry for entry in entries if entry.label or not lexicon[entry.name.split()[0]].is_name]
         each = min(max(_USUAL_COPIES // max(len(entries), 1), 3), 15) if each is None else each
         wanted = rng.sample(entries * each, min(len(entries) * each, max(_MOST_COPIES, len(every))))
