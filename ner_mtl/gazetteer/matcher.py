@@ -9,7 +9,8 @@ from ner_mtl._internal.progress import progress
 from ner_mtl.document import Span, flatten
 from ner_mtl.gazetteer.entries import Entry
 from ner_mtl.gazetteer.variants import entry_forms
-from ner_mtl.morphology.lexicon import NOMINAL, Lexicon, is_abbreviation
+from ner_mtl.morphology.dictionary import is_known
+from ner_mtl.morphology.lexicon import NOMINAL, Lexicon, Word, is_abbreviation
 from ner_mtl.text.spelling import fold
 from ner_mtl.text.tokens import Tokens
 from ner_mtl.vectors.navec import frequent_words
@@ -84,7 +85,10 @@ def _longest(matches: Sequence[Match]) -> list[Match]:
 
 
 class Matcher:
-    """A word of text fits a word of an entry if they share a lemma. Of matches that overlap, the longest is kept."""
+    """A word of text fits a word of an entry if they share a lemma. Of matches that overlap, the longest is kept.
+
+    The lemmas of a word that the dictionary lacks are only guesses, so for such an entry a shared stem will do.
+    """
 
     def __init__(self, entries: Sequence[Entry], lexicon: Lexicon | None = None, takes_plain: bool = False) -> None:
         """`takes_plain` also looks for entries of only function words, numbers and single letters."""
@@ -95,7 +99,7 @@ class Matcher:
         self.refused = set(range(len(entries)))
         self._root = _Node(())
         self._merged: dict[tuple[_Node, ...], _Node] = {}
-        self._opener = lru_cache(_CACHED)(lambda token: self._step(self._root, self.lexicon[token].lemmas))
+        self._opener = lru_cache(_CACHED)(lambda token: self._step(self._root, self.lexicon[token]))
         self._verdict = lru_cache(_CACHED)(self._judge)
         for number, is_alias, words in progress(entry_forms(entries, self.lexicon), "preparing entries"):
             if any(map(str.isalnum, words)) if takes_plain else self._is_telling(words):
@@ -123,14 +127,15 @@ class Matcher:
             else:
                 # A lone entry is a name for something: "стали" is steel, and must not match "стал".
                 is_nominal = word.kind in NOMINAL or (len(form.words) == 1 and word.kind == "other")
-                node = node.child((is_nominal and word.nominal_lemmas) or word.lemmas)
+                lemmas = (is_nominal and word.nominal_lemmas) or word.lemmas
+                node = node.child((*lemmas, word.stem) if word.stem and not is_known(word.spelling) else lemmas)
         node.forms += (form,)
         self.refused.discard(form.entry)
 
-    def _step(self, node: _Node, lemmas: tuple[str, ...]) -> _Node | None:
+    def _step(self, node: _Node, word: Word) -> _Node | None:
         """Where several edges fit, their nodes are merged into one, so that the search follows a single path."""
-        found: tuple[_Node, ...] = ()
-        for lemma in lemmas:
+        found = node.edges.get(word.stem, ())
+        for lemma in word.lemmas:
             found += node.edges.get(lemma, ())
         if len(found) < 2:
             return found[0] if found else None
@@ -185,7 +190,7 @@ class Matcher:
                     yield Match(first, end, *verdict)
                 if end in bounds or not node.edges:
                     break
-                node, end = self._step(node, lexicon[words[end]].lemmas), end + 1
+                node, end = self._step(node, lexicon[words[end]]), end + 1
 
     def find(self, tokens: Tokens) -> list[Match]:
         """In text order. None overlap, or cross a sentence's end."""

@@ -1,5 +1,6 @@
 """A word's lemmas and part of speech, looked up once for each spelling."""
 
+import re
 from functools import cache
 from sys import intern
 from typing import Any, Literal, NamedTuple
@@ -20,6 +21,7 @@ NOMINAL: tuple[Kind, ...] = ("term", "adjective")
 # A reading less probable than this is unlikely.
 _UNLIKELY = 0.1
 _LONGEST_WORD, _LONGEST_ABBREVIATION = 50, 5
+_ENDING = re.compile("(?<=...)(?:[ое](?:го|му|[йм])|[ыи](?:ми?|[йхе])|[ая](?:ми?|[хя])|ую|[аяуюеыиьй])$")
 _MOST_WORDS = 500_000  # kept at once
 
 
@@ -32,6 +34,7 @@ class Word(NamedTuple):
     is_name: bool  # may be a proper name
     is_genitive: bool  # may be
     is_common: bool  # may be no name
+    stem: str = ""  # without a noun's or adjective's ending, and with a hyphen so that it is no lemma
 
 
 def is_abbreviation(token: str) -> bool:
@@ -80,5 +83,6 @@ class Lexicon(dict[str, Word]):
             kind = next((nominal for nominal in NOMINAL if chances.get(nominal, 0) >= _UNLIKELY), kind)
         every = tuple({**lemmas, spelling: False})
         nominal = tuple(lemma for lemma, is_nominal in lemmas.items() if is_nominal)
+        stem = _ENDING.sub("", spelling) + "-"
         nominal = every if nominal == every else nominal
-        return Word(spelling, every[0], every, nominal, kind, is_name, is_genitive, is_common)
+        return Word(spelling, every[0], every, nominal, kind, is_name, is_genitive, is_common, stem)
