@@ -28,7 +28,7 @@ class EditedText:
     """
 
     def __init__(self, source: str, edits: Iterable[Edit]) -> None:
-        parts, places, done, shift = [], [-1] * 4, 0, 0
+        parts, places, done, shift = list[str](), [-1] * 4, 0, 0
         for start, end, new in edits:
             parts += source[done:start], new
             if growth := len(new) - (end - start):

@@ -29,7 +29,6 @@ from ray.cluster_utils import Cluster
 
 from ner_mtl.integrations.ray import files as ray_files
 from ner_mtl.integrations.ray import slices as ray_slices
-from ner_mtl.integrations.ray.api import NORMAL_ENTITIES
 from ner_mtl.integrations.ray.files import Share, Steps
 
 TEXTS = ["Ольга Соколова возглавила филиал Сбербанка в Вологде.", "", "Снег \u2028 идёт", "Письмо Ивану Петрову"]
@@ -198,7 +197,9 @@ def test_a_dataset_gets_entities_from_a_model_that_workers_lack():
     tagged = ner_mtl.tag_dataset(ray.data.from_arrow(blocks), "body", model="model", normal=True)
     shutil.rmtree("model")
     tagged = tagged.materialize()
-    schema = pa.schema({"body": pa.string(), "input_entities": pa.int64(), "entities": NORMAL_ENTITIES})
+    kinds = pa.int64(), pa.int64(), pa.string(), pa.string(), pa.float64(), pa.string()
+    entity = pa.struct(zip(["start", "end", "label", "text", "score", "normal"], kinds, strict=True))
+    schema = pa.schema({"body": pa.string(), "input_entities": pa.int64(), "entities": pa.list_(entity)})
     assert tagged.schema().base_schema == schema
     tagger = ner_mtl.load()
     expected = {

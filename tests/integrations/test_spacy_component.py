@@ -181,7 +181,7 @@ def test_the_declared_entry_point_makes_the_component():
     name, target = map(str.strip, setup["options.entry_points"]["spacy_factories"].split("="))
     make = EntryPoint(name, target, "spacy_factories").load()
     assert name == "ner_mtl"
-    assert make(spacy.blank("ru"), name, str(NESTED_MODEL), None, 1, None).labels == ("LOC", "ORG", "PER")
+    assert make(spacy.blank("ru"), name, str(NESTED_MODEL), None, 1, None, None).labels == ("LOC", "ORG", "PER")
 
 
 def test_saving_over_another_model(nlp, tmp_path, full_disk):

@@ -18,6 +18,11 @@ THINGS = "стол город вопрос закон завод план пое
 FRAMES = "Врач вспомнил {} через {} минут.", "Нам описали {} на странице {}.", "Там обсуждали {} уже {} дней."
 
 
+@pytest.fixture(autouse=True)
+def no_named_corpora(monkeypatch):
+    monkeypatch.delenv("NER_MTL_DATA", raising=False)
+
+
 def texts():
     rng = random.Random(0)
     words = [name for name in NAMES for _ in range(2 if name in MISSING else rng.randint(1, 6))] + THINGS.split() * 20
