@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,13 @@ import torch
 
 from ner_mtl._internal.files import write_whole
 from ner_mtl.data.corpus import Corpus
+from ner_mtl.data.label_map import labels_in
 from ner_mtl.data.splitting.leaks import drop_seen
 from ner_mtl.data.task_spec import TaskEntry
-from ner_mtl.data.tasks import read_task, task_sources
+from ner_mtl.data.tasks import read_task
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
+from ner_mtl.evaluation.scorer import Judged
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.tags import Heads
 from ner_mtl.text.tokens import tokenize
@@ -54,8 +56,9 @@ def _is_few(entry: TaskEntry) -> bool:
 
 def _changed(options: RunOptions, entries: Sequence[TaskEntry]) -> list[TaskEntry]:
     """Those that are not an old task on its own corpus."""
-    old = RunFolder.sources_of(initial_model(options).path)
-    return [one for one in entries if one.documents or task_sources([one])[one.name] != old.get(one.name, one.name)]
+    model = initial_model(options).path
+    old = {one.name: RunFolder.trained_entry(model, one) for one in entries}
+    return [one for one in entries if one.named != one.name and getattr(old[one.name], "name", None) != one.name]
 
 
 def with_corrections(config: TrainingConfig, entries: Sequence[TaskEntry]) -> TrainingConfig:
@@ -65,7 +68,8 @@ def with_corrections(config: TrainingConfig, entries: Sequence[TaskEntry]) -> Tr
         return config
     tasks = initial_model(options).tasks if options.init else {}
     changed = _changed(options, entries) if options.init else list(entries)
-    fixes = [one for one in changed if one.name in tasks and (options.corrections or _is_few(one))]
+    own = [one for one in changed if one.name in tasks and one.heads in (Heads(), tasks[one.name].heads)]
+    fixes = [one for one in own if options.corrections or _is_few(one)]
     if not options.corrections and (options.folds or not fixes):
         return config
     if not fixes or options.folds:
@@ -80,10 +84,26 @@ def with_corrections(config: TrainingConfig, entries: Sequence[TaskEntry]) -> Tr
     return resolve_options(defaults, config.given, {"corrections": True})
 
 
+def _judged(network: Network, task: str, documents: Sequence[Document]) -> Iterator[Judged]:
+    for batch in held_out_batches(task, network.eval().heads[task].tags, documents):
+        yield from judge_batch(network, batch)
+
+
 def _right(network: Network, corpus: Corpus) -> int:
-    batches = held_out_batches(corpus.name, network.eval().heads[corpus.name].tags, corpus.train)
-    judged = (one for batch in batches for one in judge_batch(network, batch))
-    return sum(set(one.gold.spans) == set(one.predicted.spans) for one in judged)
+    return sum(set(one.gold.spans) == set(one.predicted.spans) for one in _judged(network, corpus.name, corpus.train))
+
+
+def _with_own_spans(network: Network, task: str, documents: Sequence[Document]) -> list[Document]:
+    found = []
+    for document, _, _, predicted in _judged(network, task, documents):
+        given = document.spans
+        own = [
+            span
+            for span in predicted.spans
+            if not any(span.start < end and start < span.end for start, end, *_ in given)
+        ]
+        found.append(replace(document, spans=sorted([*given, *own])))
+    return found
 
 
 class Correcting(Training):
@@ -97,6 +117,9 @@ class Correcting(Training):
         for entry in _changed(options, entries):
             splits, tags = _documents(entry), network.heads[entry.name].tags
             train = [replace(one, language=network.language) for one in splits.pop("train")]
+            if (labels := labels_in(train)) and labels.isdisjoint(tags.labels):
+                log.info("%s: the corrections have only new labels, so the model's own spans in them stay", entry.name)
+                train = _with_own_spans(network, entry.name, train)
             self.corpora.append(corpus := Corpus(entry.name, tags.kind, train, train, [], Heads(tags.head)))
             if splits:
                 dev, test = splits.get("dev") or splits["test"], splits.get("test") or splits["dev"]

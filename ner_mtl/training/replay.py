@@ -37,14 +37,16 @@ class Replay:
         """The old training text of the corrected tasks and of the others, earlier corrections, and the new ones."""
         self._network = network
         corrected = set(self._passages(fixes))
-        sample = [one.text for name in ("sample_news", "sample_business") for one in read_corpus(name)]
         self._own, other_passages, self._earlier = (
-            [one for one in self._passages(texts) if one not in corrected] for texts in (own or sample, other, earlier)
+            [one for one in self._passages(texts) if one not in corrected] for texts in (own, other, earlier)
         )
+        if is_made_up := not self._own:
+            sample = [one.text for name in ("sample_news", "sample_business") for one in read_corpus(name)]
+            self._own = self._passages(sample)
         # Made-up text is also in the pattern of the corrections, which stand for the model's own kind of text.
-        self._frames = [] if own else sorted(corrected)
+        self._frames = sorted(corrected)
         self._sources = [source for source in (self._own, self._own, other_passages) if source]
-        self._words = [] if own else frequent_words(_MOST_WORDS)
+        self._words = frequent_words(_MOST_WORDS) if is_made_up else []
 
     def _passages(self, texts: Sequence[str]) -> list[Passage]:
         found = []

@@ -90,3 +90,10 @@ def test_a_model_has_a_card_with_no_path_in_it(sample_run):
     card = (sample_run / "model/README.md").read_text(encoding="utf-8")
     assert "sample_news (crf): LOC, ORG, PER" in card and "sample_pos, accuracy: dev " in card
     assert f"train: {len(ner_mtl.read_splits('sample_business')['train'])} texts" in card and "/" not in card
+
+
+def test_corrections_with_only_a_new_label_leave_the_names_in_them(tmp_path, monkeypatch):
+    monkeypatch.delenv("NER_MTL_DATA", raising=False)
+    text = "Ольга Соколова купила аспирин в Твери."
+    run = ner_mtl.fit({"factru": [fix(text, ("аспирин", "DRUG"))]}, init="shipped", output=tmp_path, options=QUICK)
+    assert [one.label for one in run.tagger(text).entities] == ["PER", "DRUG", "LOC"]

@@ -196,7 +196,7 @@ def test_init_adds_a_task_and_shows_the_old_scores(sample_run, tmp_path, capsys,
     for task, original in metrics(sample_run)["tasks"].items():
         assert tasks[task].pop("before") == original
         assert (tasks[task] == original) == frozen
-    assert capsys.readouterr().out.count(" before, ") == 6
+    assert capsys.readouterr().out.count(" before, ") == 4  # two sets have too few spans
     assert len(ner_mtl.load(tmp_path / "run/model").tasks) == 4
 
 
@@ -214,7 +214,7 @@ def test_init_finds_old_corpora_beside_the_model_or_says_how_to_give_them(quick_
     assert scored(init=copy) == []
     (tmp_path / "drugs.jsonl").write_text((tmp_path / "drugs.jsonl").read_text().replace("DRUG", "CURE"))
     with pytest.raises(SystemExit, match="another name"):
-        main([f"--init={copy}", f"--tasks={spec}"])
+        main([f"--init={copy}", f"--tasks={spec}", "--corrections=false"])
 
 
 def test_the_paper_config_is_the_papers_model(tmp_path):
