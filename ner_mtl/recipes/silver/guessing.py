@@ -24,6 +24,8 @@ _LENGTH_BONUS = 2.5
 _UNLIKE, _COMMON_RANK, _MANY_MATCHES, _SHARE_OF_MATCHES = 0.05, 20_000, 20, 0.02
 # Unless this share of the hidden entries is found, being unlike the others means little.
 _LEAST_FOUND = 0.25
+# With less than this share found, guesses are only unknown.
+_FOUND_TO_GUESS = 0.1
 _MOST_ENTRIES, _LIKELY_TYPES, _OTHER_TYPES = 10_000, 5_000, 5_000
 
 
@@ -68,6 +70,7 @@ class Guesser:
         for fold in range(FOLDS):
             hidden = features[is_matched & (folds == fold)]
             found += int((fitted(chances * (folds != fold)).posterior(hidden, 1) > self._threshold).sum())
+        self._is_proven = found >= _FOUND_TO_GUESS * seen
         matched = sample.is_match.sum()
         missed = (self._model.posterior(features, passages) * sample.counts)[is_new].sum()
         everyday = self._everyday_lemmas(sample, features) if found >= _LEAST_FOUND * seen else []
@@ -103,7 +106,7 @@ class Guesser:
         chosen = chosen[np.argsort(-chances[chosen] * _LENGTH_BONUS ** block.phrases.lengths[chosen], kind="stable")]
         sure, unsure = _apart(block, chosen[chances[chosen] > self._threshold]), _apart(block, chosen)
         sure = sure[np.argsort(-chances[sure], kind="stable")]
-        sure = sure[block.phrases.lengths[sure].cumsum() <= most_words]
+        sure = sure[block.phrases.lengths[sure].cumsum() <= (most_words if self._is_proven else 0)]
         chosen = np.union1d(sure, unsure)
         types, places = np.unique(block.types[chosen], return_inverse=True)
         labels, first, last = self._label(block.distinct[types]), block.firsts[chosen], block.ends[chosen] - 1
