@@ -32,7 +32,7 @@ def flair_job(task: str, sentences: int, threads: int, folder: Path) -> None:
     np.save(folder / "vectors.npy", vectors.vectors(vectors.rows(known)))
     job = {
         **asdict(options.sections["bilstm"]),
-        "sentences": sample,
+        "sentences": [(passage.words, passage.spans) for passage in sample],
         "known_words": known,
         "batch_size": round(options.data.batch_tokens / data.lengths.mean()),
         "threads": threads,

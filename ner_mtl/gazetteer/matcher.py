@@ -18,6 +18,8 @@ from ner_mtl.vectors.navec import frequent_words
 # The lemmas of this many of the most frequent words of news are common.
 _COMMON_WORDS = 1500
 _CACHED = 500_000
+# A long word begins as its lemmas do, so most need no analysis.
+_LONG_WORD, _BEGINNING = 9, 4
 
 
 @cache
@@ -99,11 +101,17 @@ class Matcher:
         self.refused = set(range(len(entries)))
         self._root = _Node(())
         self._merged: dict[tuple[_Node, ...], _Node] = {}
-        self._opener = lru_cache(_CACHED)(lambda token: self._step(self._root, self.lexicon[token]))
+        self._opener = lru_cache(_CACHED)(self._open)
         self._verdict = lru_cache(_CACHED)(self._judge)
         for number, is_alias, words in progress(entry_forms(entries, self.lexicon), "preparing entries"):
             if any(map(str.isalnum, words)) if takes_plain else self._is_telling(words):
                 self._add(_Form(number, is_alias, words, self._needs_capital(words)))
+        self._beginnings = {lemma[:_BEGINNING] for lemma in self._root.edges}
+
+    def _open(self, token: str) -> _Node | None:
+        if len(token) >= _LONG_WORD and token.isalpha() and fold(token).lower()[:_BEGINNING] not in self._beginnings:
+            return None
+        return self._step(self._root, self.lexicon[token])
 
     def _is_telling(self, words: Sequence[str]) -> bool:
         """Function words, numbers and single letters alone would match everywhere."""

@@ -130,6 +130,8 @@ def test_the_glossary_is_not_written_over_and_an_unread_column_is_named(tmp_path
     assert "'раздел' is not read" in caplog.text
 
 
-@pytest.mark.parametrize(("name", "form"), [("Ксарелта", "Ксарелтой"), ("Шмыгайлов", "Шмыгайловым"), ("Квирк", "Квирке")])
+@pytest.mark.parametrize(
+    ("name", "form"), [("Ксарелта", "Ксарелтой"), ("Шмыгайлов", "Шмыгайловым"), ("Квирк", "Квирке")]
+)
 def test_a_name_that_the_dictionary_lacks_is_found_in_its_cases(name, form):
     assert found(ner_mtl.load(names={name: "X"})(f"Речь про {form}.")) == [(form, "X", None, name)]
