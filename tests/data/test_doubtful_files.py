@@ -52,3 +52,14 @@ def test_a_page_is_one_text_and_a_footnote_is_no_part_of_a_name(tmp_path):
         "Газпром",
         "Герман\nГреф",
     ]
+
+
+def test_a_label_studio_task_with_two_labelled_texts_names_the_options(tmp_path):
+    results = [
+        {"type": "labels", "from_name": tag, "to_name": text, "value": {"start": 0, "end": 4, "labels": [label]}}
+        for tag, text, label in [("a", "title", "PER"), ("b", "text", "LOC")]
+    ]
+    task = json.dumps([{"data": {"title": "Анна дома", "text": "Омск рядом"}, "annotations": [{"result": results}]}])
+    with pytest.raises(ner_mtl.InputError, match="--spans from 'a', 'b'"):
+        read(tmp_path, "a.json", task)
+    assert read(tmp_path, "a.json", task, field="title", spans="a") == [("Анна", "PER")]

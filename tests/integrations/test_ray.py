@@ -103,6 +103,15 @@ def test_text_options_and_compression_give_the_same_bytes(options, count):
     assert gzip.decompress(expected).count(b"\n") == count
 
 
+def test_known_names_reach_the_workers():
+    Path("names.csv").write_text("name,label,id\nСбер,CLIENT,c1\n", encoding="utf-8")
+    Path("a.txt").write_text("Он был в Сбере.\n" * 300, encoding="utf-8")
+    tag("--ray a.txt --names names.csv -o out.jsonl")
+    assert Path("out.jsonl").read_text(encoding="utf-8").count('"id": "c1"') == 300
+    rows = ner_mtl.tag_dataset(ray.data.from_items([{"text": "Сбер в Твери"}]), names="names.csv").take_all()
+    assert [one["id"] for one in rows[0]["entities"]] == ["c1", None]
+
+
 def test_a_readers_warning_reaches_the_user_once(caplog):
     line = "возглавила филиал банка в Вологде. Об этом вчера сообщила газета, которую\n"
     Path("a.txt").write_text(line * 150, encoding="utf-8")

@@ -97,3 +97,10 @@ def test_corrections_with_only_a_new_label_leave_the_names_in_them(tmp_path, mon
     text = "Ольга Соколова купила аспирин в Твери."
     run = ner_mtl.fit({"factru": [fix(text, ("аспирин", "DRUG"))]}, init="shipped", output=tmp_path, options=QUICK)
     assert [one.label for one in run.tagger(text).entities] == ["PER", "DRUG", "LOC"]
+
+
+def test_a_transformer_is_corrected_too(tiny_bert, tmp_path):
+    options = {"threads": 1, "trainer.accelerator": "cpu", "trainer.max_steps": 10}
+    first = ner_mtl.fit("sample_news", encoder=tiny_bert, output=tmp_path / "a", options=options)
+    run = ner_mtl.fit({"sample_news": FIXES}, init=first.folder / "model", output=tmp_path / "b", options=options)
+    assert "DRUG" in run.tagger.tasks["sample_news"].labels and run.metrics["corrections"]["sample_news"]["texts"] == 3

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TextIO
 
+from ner_mtl.data.formats.columns import listed
 from ner_mtl.data.formats.conversion_warnings import note
 from ner_mtl.data.formats.extras import Numbered, Record, score_field, with_fields
 from ner_mtl.data.formats.records import RECORD_OPTIONS
@@ -67,7 +68,7 @@ def _task_record(path: Path, line: int, task: Record, reads_predictions: bool, c
         note(UNLABELLED, 1, path, line)
         return None
     note(_OTHER_ANNOTATIONS, len(choices) - 1, path, line)
-    spans, links = [], []
+    spans, links, controls = [], [], {}
     for result in max(reversed(choices), key=_precedence)["result"]:
         kind, value = result["type"].lower(), result.get("value") or {}
         labels = value.get(kind) if kind == "labels" or (kind == "taxonomy" and "start" in value) else None
@@ -77,11 +78,15 @@ def _task_record(path: Path, line: int, task: Record, reads_predictions: bool, c
             labels = [label[-1] if kind == "taxonomy" else label for label in labels or []]
             span = {key: value.get(key) for key in ("start", "end", "text")} | {"labels": labels}
             score = result.get("score", value.get("score")) if reads_predictions else None
+            controls[result.get("to_name")] = result.get("from_name")
             spans.append(span | {"id": result.get("id"), "score": score})
         elif kind.endswith("labels") and kind != "labels":
             raise InputError(path, f"{kind!r:.40} results have no offsets in plain text; label with <Text>", line)
         else:
             note(f"results of the tag {result.get('from_name') or kind!r:.40}, left out", 1, path, line)
+    if len(controls) > 1:
+        advice = f"choose one with --field, and its tag with --spans from {listed(controls.values())}"
+        raise InputError(path, f"several texts of this task are labelled, {listed(controls)}; {advice}", line)
     ids = [span["id"] for span in spans]
     relations = [link for link in links if not control or (link["head"] in ids and link["tail"] in ids)]
     note("relations of spans that are left out", len(links) - len(relations), path, line)
