@@ -45,7 +45,8 @@ def _weight_files(message: bytes) -> Iterator[str]:
     from google.protobuf.unknown_fields import UnknownFieldSet
 
     # With no schema: each is the value, field 2, of an entry whose key, field 1, is "location".
-    fields = [(field.field_number, field.data) for field in UnknownFieldSet(Empty.FromString(message))]
+    unknown: Any = UnknownFieldSet(Empty.FromString(message))
+    fields = [(field.field_number, field.data) for field in unknown]
     is_entry = (1, b"location") in fields
     for number, data in fields:
         if isinstance(data, bytes):
