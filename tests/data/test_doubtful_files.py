@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -19,6 +20,7 @@ def read(tmp_path, name, text, **options):
     ("name", "text", "options", "expected"),
     [
         ("a.conll", NESTED, {}, OUTER),
+        ("a.conll", "Анна X B-X I-PER\nв X B-X O\nТвери X B-X I-LOC\n", {}, PLAIN),
         ("a.conll", NESTED, {"tokens": "2", "tags": "3"}, OUTER),
         ("a.conll", "Анна\tB-PER\tB-NP\nживёт\tO\tB-VP\nв\tO\tB-PP\nТвери\tB-LOC\tB-NP\n", {}, PLAIN),
         ("a.conll", "# global.columns = LEMMA FORM NER\nанна\tАнна\tB-PER\nв\tв\tO\nтверь\tТвери\tB-LOC\n", {}, PLAIN),
@@ -63,3 +65,9 @@ def test_a_label_studio_task_with_two_labelled_texts_names_the_options(tmp_path)
     with pytest.raises(ner_mtl.InputError, match="--spans from 'a', 'b'"):
         read(tmp_path, "a.json", task)
     assert read(tmp_path, "a.json", task, field="title", spans="a") == [("Анна", "PER")]
+
+
+@pytest.mark.skipif(not os.environ.get("NER_MTL_DATA"), reason="needs the real corpora")
+def test_wikiner_is_read_by_its_entities_and_not_its_filler_column():
+    labels = {span.label for document in ner_mtl.read_splits("wikiner")["dev"] for span in document.spans}
+    assert labels == {"PER", "ORG", "LOC", "MISC"}

@@ -70,7 +70,10 @@ def _tag_column(path: Path, sample: Sequence[Cells], names: Cells, free: list[in
     if name := find_name([names[at] for at in like_tags or free], TAG_NAMES):
         return names.index(name)
     labels = {at: {row[at][2:] for row in sample} - {""} for at in like_tags}
-    used = [at for at in like_tags if labels[at] - _CHUNKS] or [at for at in like_tags if labels[at]]
+    used = [at for at in like_tags if labels[at]]
+    # Chunks, and a filler such as B-X on every row, yield to entities.
+    used = [at for at in used if labels[at] - _CHUNKS] or used
+    used = [at for at in used if any(len(row[at]) == 1 for row in sample)] or used
     for at in used[1:]:
         is_inner = all(len(row[used[0]]) > 1 for row in sample if len(row[at]) > 1)
         if not (is_inner or labels[at] & labels[used[0]]):
