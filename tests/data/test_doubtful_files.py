@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 
@@ -67,7 +66,6 @@ def test_a_label_studio_task_with_two_labelled_texts_names_the_options(tmp_path)
     assert read(tmp_path, "a.json", task, field="title", spans="a") == [("Анна", "PER")]
 
 
-@pytest.mark.skipif(not os.environ.get("NER_MTL_DATA"), reason="needs the real corpora")
-def test_wikiner_is_read_by_its_entities_and_not_its_filler_column():
+def test_wikiner_is_read_by_its_entities_and_not_its_filler_column(real_data):
     labels = {span.label for document in ner_mtl.read_splits("wikiner")["dev"] for span in document.spans}
     assert labels == {"PER", "ORG", "LOC", "MISC"}
