@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,12 +16,11 @@ from ner_mtl.data.task_spec import TaskEntry
 from ner_mtl.data.tasks import read_task
 from ner_mtl.document import Document
 from ner_mtl.errors import NerMtlError
-from ner_mtl.evaluation.scorer import Judged
 from ner_mtl.run_folder import RunFolder
 from ner_mtl.tags import Heads
 from ner_mtl.text.tokens import tokenize
 from ner_mtl.training.config import TrainingConfig, resolve_options
-from ner_mtl.training.heldout import held_out_batches, judge_batch
+from ner_mtl.training.heldout import judge_documents
 from ner_mtl.training.labels import label_corpus
 from ner_mtl.training.network import Network
 from ner_mtl.training.networks import freeze, initial_network
@@ -84,18 +83,14 @@ def with_corrections(config: TrainingConfig, entries: Sequence[TaskEntry]) -> Tr
     return resolve_options(defaults, config.given, {"corrections": True})
 
 
-def _judged(network: Network, task: str, documents: Sequence[Document]) -> Iterator[Judged]:
-    for batch in held_out_batches(task, network.eval().heads[task].tags, documents):
-        yield from judge_batch(network, batch)
-
-
 def _right(network: Network, corpus: Corpus) -> int:
-    return sum(set(one.gold.spans) == set(one.predicted.spans) for one in _judged(network, corpus.name, corpus.train))
+    judged = judge_documents(network, corpus.name, corpus.train)
+    return sum(set(one.gold.spans) == set(one.predicted.spans) for one in judged)
 
 
 def _with_own_spans(network: Network, task: str, documents: Sequence[Document]) -> list[Document]:
     found = []
-    for document, _, _, predicted in _judged(network, task, documents):
+    for document, _, _, predicted in judge_documents(network, task, documents):
         given = document.spans
         own = [
             span

@@ -1,6 +1,6 @@
 """Scoring a network on dev or test documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -112,8 +112,12 @@ def judge_batch(network: Network, batch: HeldOutBatch) -> list[Judged]:
     return [judge(*given, predicted, head.tags) for given, predicted in zip(batch.documents, predictions, strict=True)]
 
 
+def judge_documents(network: Network, task: str, documents: Sequence[Document]) -> Iterator[Judged]:
+    for batch in held_out_batches(task, network.eval().heads[task].tags, documents):
+        yield from judge_batch(network, batch)
+
+
 def score_documents(network: Network, task: str, documents: Sequence[Document]) -> Scores:
     """In this process alone."""
-    scorer = Scorer(network.eval().heads[task].tags, documents)
-    judged = (each for batch in held_out_batches(task, scorer.tags, documents) for each in judge_batch(network, batch))
+    scorer, judged = Scorer(network.heads[task].tags, documents), judge_documents(network, task, documents)
     return scorer.scores(sum(map(scorer.count, judged), np.zeros(scorer.shape, np.int64)))
